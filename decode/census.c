@@ -1,0 +1,132 @@
+#include "decode/census.h"
+
+#include <inttypes.h>
+
+#include "decode/reader.h"
+
+static bool tally(struct gt_tally *tally, struct gt_view name, uint64_t count)
+{
+    uint32_t id = gt_string_set_add(&tally->names, name.data, name.size, NULL);
+    if (id == GT_NO_ID || !gt_bytes_cover(&tally->counts, (id + 1) * sizeof(uint64_t)))
+        return false;
+    GT_ITEMS(&tally->counts, uint64_t)[id] += count;
+    return true;
+}
+
+static uint64_t number(const struct gt_layout *layout, const char *name, const uint8_t *record)
+{
+    const struct gt_field *field = gt_layout_find(layout, name);
+    return field ? gt_field_value(field, record) : 0;
+}
+
+static struct gt_view text(const struct gt_reader *reader, const struct gt_layout *layout,
+                           const char *name, const uint8_t *record)
+{
+    const struct gt_field *field = gt_layout_find(layout, name);
+    struct gt_view given =
+        field ? gt_names_given(&reader->names, field, record) : (struct gt_view){0};
+    return given.data ? given : gt_view_of_text("unknown");
+}
+
+static bool note_device(struct gt_census *census, uint64_t id, struct gt_view name)
+{
+    struct gt_bytes line = {0};
+    gt_bytes_printf(&line, "%" PRIu64 ": ", id);
+    gt_bytes_put(&line, name.data, name.size);
+    bool noted =
+        !line.failed && gt_string_set_add(&census->devices, line.data, line.size, NULL) != GT_NO_ID;
+    gt_bytes_free(&line);
+    return noted;
+}
+
+static bool look_at_record(struct gt_census *census, const struct gt_reader *reader,
+                           const struct gt_layout *layout, const uint8_t *record)
+{
+    if (!strcmp(layout->name, "device"))
+        return note_device(census, number(layout, "id", record),
+                           text(reader, layout, "name", record));
+    if (!strcmp(layout->name, "loss"))
+        return tally(&census->losses, text(reader, layout, "cause", record),
+                     number(layout, "count", record));
+    if (!strcmp(layout->name, "warning"))
+        return tally(&census->warnings, text(reader, layout, "message", record), 1);
+    if (!strcmp(layout->name, "stall")) {
+        census->stalls += number(layout, "count", record);
+        census->stalled_ns += number(layout, "waited_ns", record);
+    }
+    return true;
+}
+
+static bool needs_records(const struct gt_layout *layout)
+{
+    return layout->category == GT_CATEGORY_NOTE || !strcmp(layout->name, "device");
+}
+
+static bool unpack_needed(struct gt_block *block, struct gt_group *group)
+{
+    const struct gt_field *start = gt_layout_find_role(group->layout, GT_ROLE_START);
+    if (needs_records(group->layout))
+        return gt_group_unpack(block, group);
+    return group->layout->category != GT_CATEGORY_WORK || !start ||
+           gt_group_unpack_field(block, group, start);
+}
+
+static uint64_t count_untimed(const struct gt_group *group)
+{
+    const struct gt_field *start = gt_layout_find_role(group->layout, GT_ROLE_START);
+    const struct gt_field *end = gt_layout_find_role(group->layout, GT_ROLE_END);
+    const uint64_t *starts = start ? gt_group_values(group, start) : NULL;
+    const uint64_t *ends = end ? gt_group_values(group, end) : starts;
+    uint64_t untimed = 0;
+    for (size_t row = 0; starts && ends && row < group->rows.count; row++)
+        untimed += !gt_times_are_believable(starts[row], ends[row]);
+    return untimed;
+}
+
+static bool look_at_group(struct gt_census *census, const struct gt_reader *reader,
+                          const struct gt_group *group)
+{
+    const struct gt_layout *layout = group->layout;
+    for (size_t row = 0; needs_records(layout) && row < group->rows.count; row++) {
+        uint8_t record[GT_MAX_RECORD_BYTES];
+        gt_group_rebuild(&reader->block, group, row, record);
+        if (!look_at_record(census, reader, layout, record))
+            return false;
+    }
+    if (layout->category == GT_CATEGORY_NOTE)
+        return true;
+    if (layout->category == GT_CATEGORY_WORK)
+        census->untimed_work += count_untimed(group);
+    census->records += group->rows.count;
+    return tally(&census->kinds, gt_view_of_text(layout->name), group->rows.count);
+}
+
+bool gt_census_take(struct gt_census *census, const struct gt_trace *trace)
+{
+    struct gt_reader *reader = gt_reader_create(trace);
+    if (!reader)
+        return false;
+    bool fine = true;
+    for (struct gt_block *block; fine && (block = gt_reader_next(reader));) {
+        bool sound = true;
+        for (unsigned i = 0; sound && i < block->group_count; i++)
+            sound = unpack_needed(block, &block->groups[i]);
+        if (!sound)
+            gt_reader_reject_block(reader);
+        for (unsigned i = 0; sound && fine && i < block->group_count; i++)
+            fine = look_at_group(census, reader, &block->groups[i]);
+    }
+    census->damaged_places = gt_reader_damaged_places(reader);
+    gt_reader_destroy(reader);
+    return fine;
+}
+
+void gt_census_free(struct gt_census *census)
+{
+    struct gt_tally *tallies[] = {&census->kinds, &census->losses, &census->warnings};
+    for (size_t i = 0; i < GT_COUNT(tallies); i++) {
+        gt_string_set_free(&tallies[i]->names);
+        gt_bytes_free(&tallies[i]->counts);
+    }
+    gt_string_set_free(&census->devices);
+}

@@ -1,0 +1,23 @@
+/* What a trace holds, from one pass over it: the facts behind `gtrace info`. */
+#pragma once
+
+#include "decode/trace.h"
+
+/* Counts by name, in order of first appearance. */
+struct gt_tally {
+    struct gt_string_set names;
+    struct gt_bytes counts; /* uint64_t */
+};
+
+struct gt_census {
+    uint64_t records; /* readable ones, notes excluded */
+    uint64_t damaged_places;
+    uint64_t untimed_work; /* GPU work whose times are missing or backwards */
+    uint64_t stalls, stalled_ns;
+    struct gt_tally kinds, losses, warnings;
+    struct gt_string_set devices; /* "0: NVIDIA H100" */
+};
+
+/* `census` is zeroed. False when memory runs out. */
+bool gt_census_take(struct gt_census *census, const struct gt_trace *trace);
+void gt_census_free(struct gt_census *census);

@@ -1,0 +1,203 @@
+#include "decode/filter.h"
+
+#include <fnmatch.h>
+#include <strings.h>
+
+enum verdict {
+    UNKNOWN,
+    FAILS,
+    PASSES
+};
+
+bool gt_filter_add_name(struct gt_filter *filter, const char *pattern)
+{
+    struct gt_bytes glob = {0};
+    gt_bytes_put_byte(&glob, '*');
+    for (; *pattern; pattern++) {
+        /* Brackets are common in C++ names, so they stand for themselves. */
+        if (*pattern == '[' || *pattern == '\\')
+            gt_bytes_put_byte(&glob, '\\');
+        gt_bytes_put_byte(&glob, (uint8_t)*pattern);
+    }
+    gt_bytes_put_byte(&glob, '*');
+    bool added = !glob.failed &&
+                 gt_string_list_add(&filter->name_patterns, glob.data, glob.size) != GT_NO_ID;
+    gt_bytes_free(&glob);
+    return added;
+}
+
+void gt_filter_free(struct gt_filter *filter)
+{
+    gt_string_list_free(&filter->kinds);
+    gt_string_list_free(&filter->name_patterns);
+    gt_bytes_free(&filter->streams);
+}
+
+/* The fields that a filter looks at; NULL where that test is not set or the layout lacks it. */
+struct tested_fields {
+    const struct gt_field *name, *stream, *start, *end;
+};
+
+static struct tested_fields tested_fields(const struct gt_filter *filter,
+                                          const struct gt_layout *layout)
+{
+    struct tested_fields fields = {0};
+    if (gt_string_list_count(&filter->name_patterns))
+        fields.name = gt_layout_find(layout, "name");
+    if (filter->streams.size)
+        fields.stream = gt_layout_find(layout, "stream_id");
+    if (filter->has_window) {
+        fields.start = gt_layout_find_role(layout, GT_ROLE_START);
+        fields.end = gt_layout_find_role(layout, GT_ROLE_END);
+    }
+    return fields;
+}
+
+bool gt_kind_matches(const char *kind, const struct gt_layout *layout)
+{
+    /* Nobody who asks for kernels or copies means to leave these variants out. */
+    return !strcasecmp(kind, layout->name) ||
+           (!strcasecmp(kind, "kernel") && !strcmp(layout->name, "concurrent_kernel")) ||
+           (!strcasecmp(kind, "memcpy") && !strcmp(layout->name, "memcpy2"));
+}
+
+static bool admits_kind(const struct gt_filter *filter, const struct gt_layout *layout)
+{
+    uint32_t count = gt_string_list_count(&filter->kinds);
+    for (uint32_t i = 0; i < count; i++)
+        if (gt_kind_matches((const char *)gt_string_list_get(&filter->kinds, i).data, layout))
+            return true;
+    return !count && (layout->category != GT_CATEGORY_NOTE || strcmp(layout->name, "clock") != 0);
+}
+
+bool gt_filter_admits_layout(const struct gt_filter *filter, const struct gt_layout *layout)
+{
+    struct tested_fields fields = tested_fields(filter, layout);
+    return admits_kind(filter, layout) &&
+           (fields.name || !gt_string_list_count(&filter->name_patterns)) &&
+           (fields.stream || !filter->streams.size) && (fields.start || !filter->has_window);
+}
+
+void gt_selection_start(struct gt_selection *selection, const struct gt_filter *filter,
+                        struct gt_reader *reader)
+{
+    *selection = (struct gt_selection){.filter = filter, .reader = reader};
+    reader->has_window = filter->has_window;
+    reader->window = filter->window;
+}
+
+void gt_selection_free(struct gt_selection *selection)
+{
+    gt_bytes_free(&selection->by_template);
+    gt_bytes_free(&selection->by_string);
+    gt_bytes_free(&selection->passed);
+}
+
+static bool text_matches(const struct gt_filter *filter, struct gt_view name)
+{
+    /* Only text inside a record can lack its NUL. */
+    char copy[GT_MAX_RECORD_BYTES + 1];
+    const char *text = (const char *)name.data;
+    if (text && name.size < sizeof(copy)) {
+        text = memcpy(copy, name.data, name.size);
+        copy[name.size] = '\0';
+    }
+    for (uint32_t i = 0; text && i < gt_string_list_count(&filter->name_patterns); i++)
+        if (!fnmatch((const char *)gt_string_list_get(&filter->name_patterns, i).data, text,
+                     FNM_CASEFOLD))
+            return true;
+    return false;
+}
+
+static bool name_passes(struct gt_selection *selection, const struct gt_field *field,
+                        const uint8_t *record)
+{
+    struct gt_names *names = &selection->reader->names;
+    uint64_t id = gt_field_value(field, record) - 1;
+    uint8_t uncached = UNKNOWN, *verdict = &uncached;
+    if (field->type == GT_TYPE_STRING && id < selection->by_string.size)
+        verdict = &selection->by_string.data[id];
+    if (*verdict == UNKNOWN)
+        *verdict = text_matches(selection->filter, gt_names_given(names, field, record)) ||
+                           text_matches(selection->filter, gt_names_demangled(names, field, record))
+                       ? PASSES
+                       : FAILS;
+    return *verdict == PASSES;
+}
+
+static bool stream_passes(const struct gt_filter *filter, uint64_t stream)
+{
+    for (size_t i = 0; i < GT_ITEM_COUNT(&filter->streams, uint64_t); i++)
+        if (GT_ITEMS(&filter->streams, uint64_t)[i] == stream)
+            return true;
+    return false;
+}
+
+static bool identity_passes(struct gt_selection *selection, const struct gt_layout *layout,
+                            struct tested_fields fields, const uint8_t *record)
+{
+    if (fields.stream && (!gt_field_present(layout, fields.stream, record) ||
+                          !stream_passes(selection->filter, gt_field_value(fields.stream, record))))
+        return false;
+    return !fields.name || (gt_field_present(layout, fields.name, record) &&
+                            name_passes(selection, fields.name, record));
+}
+
+static bool select_by_identity(struct gt_selection *selection, struct gt_group *group,
+                               struct tested_fields fields, uint8_t *passed)
+{
+    struct gt_block *block = &selection->reader->block;
+    const struct gt_field *tested[] = {fields.name, fields.stream};
+    bool varies = false;
+    for (size_t i = 0; i < GT_COUNT(tested); i++) {
+        if (tested[i] && !gt_group_unpack_field(block, group, tested[i]))
+            return false;
+        varies |= tested[i] && gt_group_field_varies(group, tested[i]);
+    }
+    for (size_t row = 0; row < group->rows.count; row++) {
+        uint8_t record[GT_MAX_RECORD_BYTES], uncached = UNKNOWN;
+        uint8_t *verdict =
+            varies ? &uncached : &selection->by_template.data[group->rows.items[row].template];
+        if (*verdict == UNKNOWN) {
+            gt_group_rebuild(block, group, row, record);
+            *verdict = identity_passes(selection, group->layout, fields, record) ? PASSES : FAILS;
+        }
+        passed[row] = *verdict == PASSES;
+    }
+    return true;
+}
+
+static bool select_by_time(struct gt_selection *selection, struct gt_group *group,
+                           struct tested_fields fields, uint8_t *passed)
+{
+    const struct gt_field *last = fields.end ? fields.end : fields.start;
+    if (!gt_group_unpack_field(&selection->reader->block, group, fields.start))
+        return false;
+    const uint64_t *starts = gt_group_values(group, fields.start);
+    const uint64_t *ends = gt_group_values(group, last);
+    struct gt_time_range window = selection->filter->window;
+    for (size_t row = 0; starts && ends && row < group->rows.count; row++)
+        passed[row] &= gt_times_are_believable(starts[row], ends[row]) &&
+                       starts[row] <= window.last && ends[row] >= window.first;
+    return starts && ends;
+}
+
+const uint8_t *gt_selection_rows(struct gt_selection *selection, struct gt_group *group)
+{
+    const struct gt_definitions *definitions = &selection->reader->definitions;
+    if (selection->generation != selection->reader->generation) {
+        selection->generation = selection->reader->generation;
+        gt_bytes_clear(&selection->by_template);
+        gt_bytes_clear(&selection->by_string);
+    }
+    uint8_t *passed = gt_bytes_cover(&selection->passed, group->rows.count);
+    if (!passed ||
+        !gt_bytes_cover(&selection->by_template, gt_definitions_template_count(definitions)) ||
+        !gt_bytes_cover(&selection->by_string, gt_string_list_count(&definitions->strings)))
+        return NULL;
+    memset(passed, 1, group->rows.count);
+    struct tested_fields fields = tested_fields(selection->filter, group->layout);
+    if ((fields.name || fields.stream) && !select_by_identity(selection, group, fields, passed))
+        return NULL;
+    return !fields.start || select_by_time(selection, group, fields, passed) ? passed : NULL;
+}

@@ -1,0 +1,107 @@
+#include "decode/names.h"
+
+#include <setjmp.h>
+
+#define HAVE_DECL_BASENAME 1 /* or libiberty declares its own */
+#include <libiberty/demangle.h>
+
+enum {
+    /* The demangler's stack use grows with its input, and its output can grow exponentially. */
+    MAX_MANGLED = 8 << 10,
+    MAX_DEMANGLED = 256 << 10,
+    MAX_CACHE_BYTES = 16 << 20,
+};
+
+/* Values of `by_string`; others are FIRST_DEMANGLED + an id in `demangled`. */
+enum {
+    NOT_TRIED,
+    NOT_MANGLED,
+    FIRST_DEMANGLED
+};
+
+struct demangling {
+    struct gt_bytes *out;
+    size_t began_at;
+    jmp_buf too_long;
+};
+
+static void collect(const char *text, size_t size, void *argument)
+{
+    struct demangling *demangling = argument;
+    /* Safe to leave: this form of the demangler keeps everything on the stack. */
+    if (demangling->out->size - demangling->began_at > MAX_DEMANGLED)
+        longjmp(demangling->too_long, 1);
+    gt_bytes_put(demangling->out, text, size);
+}
+
+bool gt_demangle(const char *name, struct gt_bytes *out)
+{
+    struct demangling demangling = {.out = out, .began_at = out->size};
+    if (strncmp(name, "_Z", 2) != 0 || strnlen(name, MAX_MANGLED + 1) > MAX_MANGLED)
+        return false;
+    /* The default recursion limit rejects real kernel names of little over 1,000 characters. */
+    if (!setjmp(demangling.too_long))
+        if (cplus_demangle_v3_callback(name, DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT,
+                                       collect, &demangling) &&
+            !out->failed)
+            return true;
+    out->size = demangling.began_at;
+    return false;
+}
+
+struct gt_view gt_names_given(const struct gt_names *names, const struct gt_field *field,
+                              const uint8_t *record)
+{
+    uint64_t value = gt_field_value(field, record);
+    const uint8_t *bytes = record + field->offset;
+    if (field->type == GT_TYPE_STRING)
+        return gt_definitions_string(names->definitions, value);
+    if (field->type == GT_TYPE_CHARS)
+        return (struct gt_view){bytes, strnlen((const char *)bytes, gt_field_extent(field))};
+    const char *word = gt_words_find(field->words, value);
+    return word ? gt_view_of_text(word) : (struct gt_view){0};
+}
+
+struct gt_view gt_names_demangled(struct gt_names *names, const struct gt_field *field,
+                                  const uint8_t *record)
+{
+    struct gt_view given = gt_names_given(names, field, record);
+    if (field->type != GT_TYPE_STRING || !given.data)
+        return given;
+    if (names->demangled.text.size > MAX_CACHE_BYTES)
+        gt_names_forget(names);
+    size_t id = gt_field_value(field, record) - 1;
+    if (!gt_bytes_cover(&names->by_string, (id + 1) * sizeof(uint32_t)))
+        return given;
+    uint32_t *state = &GT_ITEMS(&names->by_string, uint32_t)[id];
+    if (*state == NOT_TRIED) {
+        gt_bytes_clear(&names->scratch);
+        uint32_t cached =
+            gt_demangle((const char *)given.data, &names->scratch)
+                ? gt_string_list_add(&names->demangled, names->scratch.data, names->scratch.size)
+                : GT_NO_ID;
+        *state = cached == GT_NO_ID ? NOT_MANGLED : FIRST_DEMANGLED + cached;
+    }
+    return *state == NOT_MANGLED ? given
+                                 : gt_string_list_get(&names->demangled, *state - FIRST_DEMANGLED);
+}
+
+void gt_names_forget(struct gt_names *names)
+{
+    gt_string_list_clear(&names->demangled);
+    gt_bytes_clear(&names->by_string);
+}
+
+void gt_names_free(struct gt_names *names)
+{
+    gt_string_list_free(&names->demangled);
+    gt_bytes_free(&names->by_string);
+    gt_bytes_free(&names->scratch);
+}
+
+const struct gt_field *gt_layout_symbol(const struct gt_layout *layout)
+{
+    const struct gt_field *name = gt_layout_find(layout, "name");
+    return name && name->type == GT_TYPE_STRING && layout->category == GT_CATEGORY_WORK ? name
+                                                                                        : NULL;
+}

@@ -1,0 +1,84 @@
+/* One table for all kinds: a column for each field that any selected kind has. */
+#include "decode/print/line.h"
+
+enum {
+    MAX_COLUMNS = 4096
+};
+
+static bool add_column(struct gt_string_set *columns, const char *name)
+{
+    return gt_string_list_count(&columns->list) < MAX_COLUMNS &&
+           gt_string_set_add(columns, name, strlen(name), NULL) != GT_NO_ID;
+}
+
+static bool add_columns_of(struct gt_string_set *columns, const struct gt_layout *layout)
+{
+    for (unsigned i = 0; i < layout->field_count; i++)
+        if (layout->fields[i].role != GT_ROLE_RESERVED &&
+            !add_column(columns, layout->fields[i].name))
+            return false;
+    return !gt_layout_symbol(layout) || add_column(columns, "demangled");
+}
+
+static bool find_columns(struct gt_line *line)
+{
+    struct gt_reader *reader = gt_reader_create(line->reader->trace);
+    bool fine = reader;
+    for (uint64_t generation = 0, seen = 0; fine && gt_reader_next_definitions(reader);) {
+        if (generation != reader->generation)
+            seen = 0;
+        generation = reader->generation;
+        for (; fine && seen < reader->definitions.layout_count; seen++)
+            if (gt_filter_admits_layout(line->options->filter, reader->definitions.layouts[seen]))
+                fine = add_columns_of(&line->csv_columns, reader->definitions.layouts[seen]);
+    }
+    gt_reader_destroy(reader);
+    return fine;
+}
+
+static const char *column_name(const struct gt_line *line, uint32_t index)
+{
+    return (const char *)gt_string_list_get(&line->csv_columns.list, index).data;
+}
+
+static bool begin(struct gt_line *line, struct gt_bytes *out)
+{
+    static const char *const leading[] = {"start", "end", "correlation_id", "name"};
+    for (size_t i = 0; i < GT_COUNT(leading); i++)
+        if (!add_column(&line->csv_columns, leading[i]))
+            return false;
+    if (!find_columns(line))
+        return false;
+    gt_bytes_put_text(out, "kind");
+    for (uint32_t i = 0; i < gt_string_list_count(&line->csv_columns.list); i++)
+        gt_bytes_printf(out, ",%s", column_name(line, i));
+    gt_bytes_put_byte(out, '\n');
+    return true;
+}
+
+static void compose(struct gt_line *line)
+{
+    const struct gt_layout *layout = line->group->layout;
+    const struct gt_field *symbol = gt_layout_symbol(layout);
+    uint16_t fields[MAX_COLUMNS]; /* by column: a field's index + 1 */
+    uint32_t count = gt_string_list_count(&line->csv_columns.list);
+    memset(fields, 0, count * sizeof(*fields));
+    for (unsigned i = 0; i < layout->field_count; i++) {
+        const char *name = layout->fields[i].name;
+        uint32_t column = gt_string_set_find(&line->csv_columns, name, strlen(name));
+        if (column != GT_NO_ID && gt_line_has(line, &layout->fields[i]))
+            fields[column] = (uint16_t)(i + 1);
+    }
+    gt_line_text(line, layout->name);
+    for (uint32_t column = 0; column < count; column++) {
+        gt_line_text(line, ",");
+        if (fields[column])
+            gt_line_field(line, &layout->fields[fields[column] - 1], gt_render_value);
+        else if (gt_line_has(line, symbol) && !strcmp(column_name(line, column), "demangled"))
+            gt_line_field(line, symbol, gt_render_demangled);
+    }
+    gt_line_text(line, "\n");
+}
+
+const struct gt_line_format gt_csv_format = {
+    .syntax = GT_SYNTAX_CSV, .begin = begin, .compose = compose};

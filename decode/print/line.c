@@ -1,0 +1,153 @@
+#include "decode/print/line.h"
+
+#include "writer/base/hash.h"
+#include "writer/base/text.h"
+
+enum {
+    MAX_CACHED_BYTES = 16 << 20,
+    NO_COLUMN = UINT16_MAX
+};
+
+/* Constant text, then a hole unless it is the plan's last piece. */
+struct piece {
+    uint32_t text_offset, text_size;
+    uint16_t column; /* for a plain number that is exactly a column */
+    const struct gt_field *field;
+    gt_render *render;
+};
+
+struct plan {
+    uint32_t first_piece, piece_count;
+};
+
+void gt_render_value(struct gt_line *line, struct gt_bytes *out, const struct gt_field *field,
+                     const uint8_t *record)
+{
+    gt_put_value(out, line->format->syntax, &line->reader->names, field, record);
+}
+
+void gt_render_demangled(struct gt_line *line, struct gt_bytes *out, const struct gt_field *field,
+                         const uint8_t *record)
+{
+    gt_put_string(out, line->format->syntax,
+                  gt_names_demangled(&line->reader->names, field, record));
+}
+
+void gt_line_text(struct gt_line *line, const char *text)
+{
+    gt_bytes_put_text(&line->text, text);
+}
+
+static void end_piece(struct gt_line *line, struct piece piece)
+{
+    piece.text_offset = (uint32_t)line->text_planned;
+    piece.text_size = (uint32_t)(line->text.size - line->text_planned);
+    line->text_planned = line->text.size;
+    gt_bytes_put(&line->pieces, &piece, sizeof(piece));
+}
+
+static uint16_t plain_number_column(const struct gt_group *group, const struct gt_field *field,
+                                    gt_render *render)
+{
+    const uint64_t *values = gt_group_values(group, field);
+    if (render == gt_render_value && (field->type == GT_TYPE_UINT || field->type == GT_TYPE_INT))
+        for (unsigned i = 0; i < group->column_count; i++)
+            if (group->columns[i].values == values)
+                return (uint16_t)i;
+    return NO_COLUMN;
+}
+
+void gt_line_field(struct gt_line *line, const struct gt_field *field, gt_render *render)
+{
+    if (gt_group_field_varies(line->group, field))
+        end_piece(line, (struct piece){.column = plain_number_column(line->group, field, render),
+                                       .field = field,
+                                       .render = render});
+    else
+        render(line, &line->text, field, line->record);
+}
+
+bool gt_line_has(struct gt_line *line, const struct gt_field *field)
+{
+    const struct gt_layout *layout = line->group->layout;
+    if (!field || field->role == GT_ROLE_RESERVED)
+        return false;
+    if (field->selector)
+        line->selector_varies |=
+            gt_group_field_varies(line->group, &layout->fields[field->selector - 1]);
+    return gt_field_present(layout, field, line->record);
+}
+
+static void forget_plans(struct gt_line *line)
+{
+    if (line->plans.size)
+        memset(line->plans.data, 0, line->plans.size);
+    gt_bytes_clear(&line->pieces);
+    gt_bytes_clear(&line->text);
+    line->text_planned = 0;
+}
+
+bool gt_line_prepare(struct gt_line *line, const struct gt_group *group)
+{
+    uint64_t hash = 1;
+    for (unsigned i = 0; i < group->column_count; i++)
+        hash = gt_hash(&group->columns[i].column, sizeof(struct gt_column), hash);
+    if (line->generation != line->reader->generation ||
+        line->column_hashes[group->layout_number] != hash)
+        forget_plans(line);
+    line->generation = line->reader->generation;
+    line->column_hashes[group->layout_number] = hash;
+    return gt_bytes_cover(&line->plans, group->rows.template_count * sizeof(struct plan));
+}
+
+static struct plan compose(struct gt_line *line, size_t row)
+{
+    if (line->text.size + line->pieces.size > MAX_CACHED_BYTES)
+        forget_plans(line);
+    gt_group_rebuild(&line->reader->block, line->group, row, line->record);
+    size_t first = GT_ITEM_COUNT(&line->pieces, struct piece);
+    line->selector_varies = false;
+    line->format->compose(line);
+    end_piece(line, (struct piece){0});
+    if (line->text.failed || line->pieces.failed)
+        return (struct plan){0};
+    struct plan plan = {first, GT_ITEM_COUNT(&line->pieces, struct piece) - first};
+    if (!line->selector_varies)
+        GT_ITEMS(&line->plans, struct plan)[line->group->rows.items[row].template] = plan;
+    return plan;
+}
+
+void gt_line_print(struct gt_line *line, const struct gt_group *group, size_t row,
+                   struct gt_bytes *out)
+{
+    line->group = group;
+    struct plan plan = GT_ITEMS(&line->plans, struct plan)[group->rows.items[row].template];
+    if (GT_UNLIKELY(!plan.piece_count))
+        plan = compose(line, row);
+    out->failed |= !plan.piece_count;
+    bool rebuilt = false;
+    for (uint32_t i = 0; i < plan.piece_count; i++) {
+        const struct piece *piece = &GT_ITEMS(&line->pieces, struct piece)[plan.first_piece + i];
+        gt_bytes_put(out, line->text.data + piece->text_offset, piece->text_size);
+        if (!piece->render)
+            break;
+        /* A set top bit may be a sign, which the general path handles. */
+        if (piece->column != NO_COLUMN &&
+            !(group->columns[piece->column].values[row] >> (8 * piece->field->size - 1))) {
+            gt_put_decimal(out, group->columns[piece->column].values[row]);
+            continue;
+        }
+        if (!rebuilt)
+            gt_group_rebuild(&line->reader->block, group, row, line->record);
+        rebuilt = true;
+        piece->render(line, out, piece->field, line->record);
+    }
+}
+
+void gt_line_free(struct gt_line *line)
+{
+    gt_string_set_free(&line->csv_columns);
+    gt_bytes_free(&line->plans);
+    gt_bytes_free(&line->pieces);
+    gt_bytes_free(&line->text);
+}

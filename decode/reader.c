@@ -1,0 +1,155 @@
+#include "decode/reader.h"
+
+#include <stdlib.h>
+
+/* More than a header can state, so no chunk matches it until the next segment. */
+enum {
+    DEFINITIONS_BROKEN = UINT16_MAX + 1
+};
+
+struct gt_reader *gt_reader_create(const struct gt_trace *trace)
+{
+    struct gt_reader *reader = calloc(1, sizeof(*reader));
+    if (!reader)
+        return NULL;
+    reader->trace = trace;
+    reader->generation = 1;
+    reader->names.definitions = &reader->definitions;
+    reader->scanner = (struct gt_scanner){.descriptor = trace->descriptor,
+                                          .offset = sizeof(struct gt_file_header),
+                                          .end = trace->size};
+    reader->zstd = ZSTD_createDCtx();
+    if (reader->zstd)
+        return reader;
+    free(reader);
+    return NULL;
+}
+
+void gt_reader_destroy(struct gt_reader *reader)
+{
+    if (!reader)
+        return;
+    gt_block_free(&reader->block);
+    gt_definitions_free(&reader->definitions);
+    gt_names_free(&reader->names);
+    gt_bytes_free(&reader->payload);
+    ZSTD_freeDCtx(reader->zstd);
+    free(reader);
+}
+
+static void start_segment(struct gt_reader *reader, uint32_t segment)
+{
+    gt_definitions_reset(&reader->definitions);
+    gt_names_forget(&reader->names);
+    reader->generation++;
+    reader->segment = segment;
+    reader->definition_chunks = 0;
+}
+
+void gt_reader_seek_segment(struct gt_reader *reader, size_t index)
+{
+    const struct gt_trace *trace = reader->trace;
+    bool is_last = index + 1 == gt_trace_segment_count(trace);
+    reader->scanner.offset =
+        index ? gt_trace_segment(trace, index)->offset : sizeof(struct gt_file_header);
+    reader->scanner.end =
+        is_last ? trace->size : GT_MIN(gt_trace_segment(trace, index + 1)->offset, trace->size);
+    start_segment(reader, 0);
+}
+
+static bool outside_window(const struct gt_reader *reader, struct gt_time_range time)
+{
+    return reader->has_window &&
+           (!time.first || time.first > reader->window.last || time.last < reader->window.first);
+}
+
+/* Jumps over the segment that starts at the current chunk, if the window misses all of it. */
+static bool skip_segment(struct gt_reader *reader)
+{
+    size_t low = 0, count = gt_trace_segment_count(reader->trace);
+    for (size_t high = count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (gt_trace_segment(reader->trace, middle)->offset <= reader->scanner.header_offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (!low || !outside_window(reader, gt_trace_segment(reader->trace, low - 1)->time))
+        return false;
+    reader->scanner.offset =
+        low < count ? gt_trace_segment(reader->trace, low)->offset : reader->scanner.end;
+    return true;
+}
+
+static bool load_payload(struct gt_reader *reader)
+{
+    bool sound = gt_scanner_payload(&reader->scanner, &reader->payload);
+    reader->damaged_chunks += !sound;
+    return sound;
+}
+
+static bool read_definitions(struct gt_reader *reader)
+{
+    bool sound =
+        gt_scanner_payload(&reader->scanner, &reader->payload) &&
+        gt_definitions_read(&reader->definitions, reader->zstd, gt_view_of(&reader->payload));
+    reader->damaged_chunks += !sound;
+    reader->definition_chunks = sound ? reader->definition_chunks + 1 : DEFINITIONS_BROKEN;
+    return sound;
+}
+
+/* Moves to the next definitions chunk, having read it, or to the next usable records chunk. */
+static bool advance(struct gt_reader *reader)
+{
+    const struct gt_chunk_header *header = &reader->scanner.header;
+    while (gt_scanner_next(&reader->scanner)) {
+        if (header->type != GT_CHUNK_DEFINITIONS && header->type != GT_CHUNK_RECORDS) {
+            load_payload(reader);
+            continue;
+        }
+        if (reader->has_window && skip_segment(reader))
+            continue;
+        if (header->segment != reader->segment)
+            start_segment(reader, header->segment);
+        if (header->definitions != reader->definition_chunks) {
+            reader->damaged_chunks += !gt_reader_damaged_places(reader);
+            reader->definition_chunks = DEFINITIONS_BROKEN;
+        } else if (header->type == GT_CHUNK_RECORDS || read_definitions(reader)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+struct gt_block *gt_reader_next(struct gt_reader *reader)
+{
+    const struct gt_chunk_header *header = &reader->scanner.header;
+    while (advance(reader)) {
+        if (header->type != GT_CHUNK_RECORDS || outside_window(reader, header->time) ||
+            !load_payload(reader))
+            continue;
+        if (gt_block_open(&reader->block, &reader->definitions, reader->zstd,
+                          gt_view_of(&reader->payload)))
+            return &reader->block;
+        gt_reader_reject_block(reader);
+    }
+    return NULL;
+}
+
+bool gt_reader_next_definitions(struct gt_reader *reader)
+{
+    while (advance(reader))
+        if (reader->scanner.header.type == GT_CHUNK_DEFINITIONS)
+            return true;
+    return false;
+}
+
+void gt_reader_reject_block(struct gt_reader *reader)
+{
+    reader->damaged_chunks++;
+}
+
+uint64_t gt_reader_damaged_places(const struct gt_reader *reader)
+{
+    return reader->damaged_chunks + reader->scanner.damaged_places;
+}

@@ -1,0 +1,40 @@
+/* Reads a trace block by block, in flat memory. One thread uses a reader at a time. */
+#pragma once
+
+#include "decode/names.h"
+#include "decode/scanner.h"
+#include "decode/trace.h"
+#include "writer/format/block.h"
+
+struct gt_reader {
+    const struct gt_trace *trace;
+    /* Blocks with no timed record in this range are skipped unread. Set it before reading. */
+    struct gt_time_range window;
+    bool has_window;
+
+    struct gt_block block;
+    struct gt_definitions definitions;
+    struct gt_names names;
+    /* Changes whenever `definitions` starts over, so whatever is cached by id must go. */
+    uint64_t generation;
+
+    struct gt_scanner scanner;
+    uint32_t segment, definition_chunks;
+    uint64_t damaged_chunks;
+    ZSTD_DCtx *zstd;
+    struct gt_bytes payload;
+};
+
+/* Starts at the beginning of the trace. NULL when memory runs out. */
+struct gt_reader *gt_reader_create(const struct gt_trace *trace);
+void gt_reader_destroy(struct gt_reader *reader);
+/* Limits the reader to one of the trace's segments, and starts at its beginning. */
+void gt_reader_seek_segment(struct gt_reader *reader, size_t index);
+
+/* The next sound block, valid until the next call, or NULL at the end. */
+struct gt_block *gt_reader_next(struct gt_reader *reader);
+/* Reads on to the next definitions without opening any block. False at the end. */
+bool gt_reader_next_definitions(struct gt_reader *reader);
+/* Counts the current block as damaged, for when a part of it would not unpack. */
+void gt_reader_reject_block(struct gt_reader *reader);
+uint64_t gt_reader_damaged_places(const struct gt_reader *reader);

@@ -1,0 +1,69 @@
+#include "decode/scanner.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+bool gt_read_at(int descriptor, void *data, size_t size, uint64_t offset)
+{
+    for (uint8_t *at = data; size;) {
+        ssize_t got = pread(descriptor, at, size, (off_t)offset);
+        if (got < 0 && errno == EINTR)
+            continue;
+        if (got <= 0)
+            return false;
+        at += got;
+        size -= (size_t)got;
+        offset += (size_t)got;
+    }
+    return true;
+}
+
+/* Moves to the next sound header, or to the end. */
+static void resynchronise(struct gt_scanner *scanner)
+{
+    uint8_t window[GT_KIB(16)];
+    struct gt_chunk_header header;
+    for (scanner->offset++; scanner->end - scanner->offset >= sizeof(header);) {
+        size_t size = GT_MIN(sizeof(window), scanner->end - scanner->offset);
+        size_t starts = size - sizeof(header) + 1;
+        bool readable = gt_read_at(scanner->descriptor, window, size, scanner->offset);
+        for (size_t at = 0; readable && at < starts; at++) {
+            if (window[at] != (uint8_t)GT_CHUNK_SYNC[0])
+                continue;
+            memcpy(&header, window + at, sizeof(header));
+            if (gt_chunk_header_is_sound(&header, scanner->offset + at)) {
+                scanner->offset += at;
+                return;
+            }
+        }
+        scanner->offset += starts;
+    }
+    scanner->offset = scanner->end;
+}
+
+bool gt_scanner_next(struct gt_scanner *scanner)
+{
+    struct gt_chunk_header *header = &scanner->header;
+    while (scanner->offset < scanner->end && scanner->end - scanner->offset >= sizeof(*header)) {
+        if (!gt_read_at(scanner->descriptor, header, sizeof(*header), scanner->offset) ||
+            !gt_chunk_header_is_sound(header, scanner->offset)) {
+            scanner->damaged_places++;
+            resynchronise(scanner);
+            continue;
+        }
+        scanner->header_offset = scanner->offset;
+        scanner->offset += sizeof(*header) + header->payload_size;
+        return scanner->offset <= scanner->end;
+    }
+    return false;
+}
+
+bool gt_scanner_payload(const struct gt_scanner *scanner, struct gt_bytes *payload)
+{
+    gt_bytes_clear(payload);
+    void *room = gt_bytes_extend(payload, scanner->header.payload_size);
+    return room &&
+           gt_read_at(scanner->descriptor, room, payload->size,
+                      scanner->header_offset + sizeof(scanner->header)) &&
+           gt_chunk_payload_is_sound(&scanner->header, room);
+}

@@ -1,0 +1,276 @@
+#include "inject/cupti/capture.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "inject/cupti/kinds.h"
+#include "inject/cupti/layouts.h"
+#include "inject/cupti/library.h"
+#include "inject/cupti/pacing.h"
+#include "inject/flusher.h"
+#include "inject/log.h"
+#include "writer/base/units.h"
+#include "writer/format/metadata.h"
+
+#define DRAIN_TIMEOUT GT_SECOND
+#define DRAIN_POLL GT_MILLISECOND
+#define EXIT_TIMEOUT (2 * GT_SECOND)
+
+/* From this API version (CUDA 12.9) a request may be declined, and CUPTI counts what it drops. */
+enum {
+    FIRST_VERSION_TO_ACCEPT_NULL = 27
+};
+
+/* CUPTI's buffer callbacks take no argument of ours. */
+static struct capture {
+    struct gt_session *session;
+    struct gt_cupti cupti;
+    void *subscriber;
+    struct gt_cupti_layouts layouts;
+    struct gt_kind_set enabled;
+    struct gt_pacing pacing;
+    struct gt_flusher flusher;
+    _Atomic pid_t running_in;
+    atomic_uint held; /* buffers that CUPTI has not given back */
+    atomic_bool dead; /* CUPTI has turned itself off, and must not be called */
+    atomic_bool saw_foreign_buffer;
+} capture;
+
+/* Lent when memory has run out, to a CUPTI that would crash on NULL. Never read. */
+static _Alignas(8) uint8_t scratch[GT_KIB(16)];
+
+static void on_request(uint8_t **data, size_t *size, size_t *max_records)
+{
+    int saved_errno = errno;
+    struct gt_buffer *buffer = gt_writer_lend(capture.session->writer);
+    if (buffer) {
+        capture.held++;
+        *data = buffer->data;
+        *size = buffer->capacity;
+    } else {
+        *data = capture.cupti.version < FIRST_VERSION_TO_ACCEPT_NULL ? scratch : NULL;
+        *size = *data ? sizeof(scratch) : 0;
+    }
+    *max_records = gt_pacing_next_limit(&capture.pacing, *size);
+    errno = saved_errno;
+}
+
+static void on_stray_buffer(const uint8_t *data)
+{
+    struct gt_writer *writer = capture.session->writer;
+    gt_writer_cut_off(writer);
+    if (data == scratch)
+        gt_notebook_loss(gt_writer_notebook(writer), GT_LOSS_MEMORY, 1);
+    else if (!atomic_exchange(&capture.saw_foreign_buffer, true))
+        gt_session_warn(capture.session, "CUPTI returned a buffer that is not ours: another "
+                                         "profiler is using it, and records are missing");
+}
+
+static void on_complete(void *context, uint32_t stream, uint8_t *data, size_t size,
+                        size_t valid_size)
+{
+    int saved_errno = errno;
+    struct gt_buffer *buffer = gt_writer_take_back(capture.session->writer, data);
+    if (buffer) {
+        buffer->source = &capture.layouts.source;
+        buffer->used = GT_MIN(valid_size, buffer->capacity);
+        gt_writer_submit(capture.session->writer, buffer);
+        capture.held--;
+    } else if (data) {
+        on_stray_buffer(data);
+    }
+    errno = saved_errno;
+}
+
+static void flush(uint32_t flags)
+{
+    size_t dropped = 0;
+    if (capture.dead)
+        return;
+    capture.cupti.ActivityFlushAll(flags);
+    if (!capture.cupti.ActivityGetNumDroppedRecords(NULL, 0, &dropped))
+        gt_notebook_loss(gt_writer_notebook(capture.session->writer), GT_LOSS_SOURCE, dropped);
+}
+
+/* Never forced: that would lose the end times of running kernels for good. */
+static void on_tick(void)
+{
+    flush(0);
+    gt_writer_flush(capture.session->writer);
+}
+
+static void on_event(void *user, int domain, uint32_t id, const void *event)
+{
+    int saved_errno = errno;
+    if (domain == GT_CUPTI_CB_DOMAIN_STATE && id == GT_CUPTI_CBID_STATE_FATAL_ERROR) {
+        const struct gt_cupti_state_event *state = event;
+        capture.dead = true;
+        gt_writer_cut_off(capture.session->writer);
+        gt_session_warn(capture.session, "CUPTI stopped tracing after fatal error %d (%s)",
+                        state->result, state->message ? state->message : "no reason given");
+    } else if (domain != GT_CUPTI_CB_DOMAIN_STATE &&
+               ((const struct gt_cupti_api_event *)event)->site == GT_CUPTI_API_ENTER) {
+        flush(0); /* a device reset is about to destroy what CUPTI has not collected */
+    }
+    errno = saved_errno;
+}
+
+static void drain(void)
+{
+    flush(0);
+    for (uint64_t deadline = gt_now() + DRAIN_TIMEOUT;
+         capture.held && !capture.dead && gt_now() < deadline; flush(0))
+        gt_sleep(DRAIN_POLL);
+    /* Otherwise CUDA's own exit handlers would start a buffer that nothing flushes. */
+    for (int kind = 0; kind < GT_CUPTI_MAX_KINDS && !capture.dead; kind++)
+        if (capture.enabled.has[kind])
+            capture.cupti.ActivityDisable(kind);
+    flush(GT_CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    /* CUPTI's worker may be in the middle of handing one over. */
+    for (int tries = 0; tries < 50 && capture.held && !capture.dead; tries++)
+        gt_sleep(DRAIN_POLL);
+}
+
+static void on_exit_handler(void)
+{
+    int saved_errno = errno;
+    /* A forked child inherits this handler, and may have registered it again. */
+    if (atomic_exchange(&capture.running_in, 0) == getpid()) {
+        bool drained = gt_flusher_finish(&capture.flusher, gt_now() + EXIT_TIMEOUT);
+        unsigned held = capture.held;
+        if (!drained || held)
+            gt_writer_cut_off(capture.session->writer);
+        if (!drained)
+            gt_session_warn(capture.session, "CUPTI's last flush hangs; its records are missing");
+        else if (held && !capture.dead)
+            gt_session_warn(capture.session,
+                            "CUPTI kept %u buffers, so their records are missing; another "
+                            "profiler in the program may have taken it over",
+                            held);
+    }
+    errno = saved_errno;
+}
+
+static bool give_up(const char *reason)
+{
+    gt_log(GT_LOG_WARNING, "%s; the program runs untraced", reason);
+    return false;
+}
+
+static bool refused(const char *what, int result)
+{
+    char reason[PATH_MAX];
+    const char *hint = "";
+    if (result == GT_CUPTI_ERROR_NOT_INITIALIZED || result == GT_CUPTI_ERROR_UNKNOWN)
+        hint = ": there is no usable GPU, or the driver is older than this libcupti";
+    else if (result == GT_CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
+        hint = ": another profiler or debugger is using it";
+    snprintf(reason, sizeof(reason), "CUPTI cannot %s%s (%s from %s)", what, hint,
+             gt_cupti_result_name(&capture.cupti, result), capture.cupti.path);
+    return give_up(reason);
+}
+
+static bool connect_to_cupti(void)
+{
+    char reason[PATH_MAX];
+    struct gt_cupti *cupti = &capture.cupti;
+    if (!gt_cupti_load(cupti, capture.session->settings.libcupti, reason, sizeof(reason)))
+        return give_up(reason);
+    gt_log(GT_LOG_DEBUG, "using %s, API version %u", cupti->path, cupti->version);
+    if (!gt_cupti_release_for(cupti->version)) {
+        snprintf(reason, sizeof(reason), "%s (API version %u) is older than CUDA %s", cupti->path,
+                 cupti->version, gt_cupti_releases[0].name);
+        return give_up(reason);
+    }
+    /* After a failure here, further calls can crash. */
+    int result = cupti->Subscribe(&capture.subscriber, on_event, NULL);
+    return !result || refused("start", result);
+}
+
+static bool start_writer(void)
+{
+    struct gt_session *session = capture.session;
+    char version[16];
+    if (!gt_cupti_layouts_build(&capture.layouts, &capture.cupti) ||
+        !gt_pacing_init(&capture.pacing, session->settings.flush_period))
+        return give_up("out of memory");
+    snprintf(version, sizeof(version), "%u", capture.cupti.version);
+    gt_metadata_put(&session->metadata, "cupti_path", capture.cupti.path);
+    gt_metadata_put(&session->metadata, "cupti_version", version);
+
+    session->descriptions_are_activity = true;
+    for (int kind = 0; kind < GT_CUPTI_MAX_KINDS; kind++) {
+        const struct gt_layout *layout = capture.layouts.by_kind[kind];
+        if (capture.enabled.has[kind] && layout && layout->category != GT_CATEGORY_DESCRIPTION)
+            session->descriptions_are_activity = false;
+    }
+    if (!gt_session_start(session))
+        return false;
+    if (capture.layouts.source.unverified)
+        gt_session_warn(session,
+                        "CUPTI API version %u is not one that this gtrace knows: fields added "
+                        "since CUDA %s are kept as bytes",
+                        capture.cupti.version, capture.layouts.release->name);
+    return true;
+}
+
+static bool register_callbacks(void)
+{
+    static const struct {
+        int domain;
+        uint32_t id;
+    } events[] = {
+        {GT_CUPTI_CB_DOMAIN_STATE, GT_CUPTI_CBID_STATE_FATAL_ERROR},
+        {GT_CUPTI_CB_DOMAIN_RUNTIME_API, GT_CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020},
+        {GT_CUPTI_CB_DOMAIN_DRIVER_API, GT_CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxReset},
+        {GT_CUPTI_CB_DOMAIN_DRIVER_API, GT_CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxReset_v2},
+    };
+    const struct gt_cupti *cupti = &capture.cupti;
+    uint8_t zeroed = 1;
+    size_t size = sizeof(zeroed);
+    /* Capture works without these, and older releases lack some of them. */
+    for (size_t i = 0; i < GT_COUNT(events); i++)
+        cupti->EnableCallback(1, capture.subscriber, events[i].domain, events[i].id);
+    cupti->ActivitySetAttribute(GT_CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &zeroed);
+    cupti->SetThreadIdType(GT_CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
+    int result = cupti->ActivityRegisterCallbacks(on_request, on_complete);
+    return !result || refused("take our buffers", result);
+}
+
+static void enable_kinds(void)
+{
+    for (int kind = 0; kind < GT_CUPTI_MAX_KINDS; kind++) {
+        int result = capture.enabled.has[kind] ? capture.cupti.ActivityEnable(kind) : 0;
+        if (!result)
+            continue;
+        capture.enabled.has[kind] = false;
+        gt_session_warn(capture.session, "CUPTI refuses to record %s (%s)",
+                        gt_words_find(&gt_cupti_kind_names, kind),
+                        gt_cupti_result_name(&capture.cupti, result));
+    }
+}
+
+static bool start_flusher(void)
+{
+    capture.flusher = (struct gt_flusher){
+        .period = capture.session->settings.flush_period, .tick = on_tick, .finish = drain};
+    return !gt_flusher_start(&capture.flusher) || give_up("cannot start a thread");
+}
+
+void gt_cupti_start(struct gt_session *session)
+{
+    capture = (struct capture){.session = session};
+    capture.enabled = gt_kinds_parse(session->settings.kinds);
+    if (!connect_to_cupti())
+        return;
+    if (!start_writer() || !register_callbacks() || !start_flusher()) {
+        capture.cupti.Unsubscribe(capture.subscriber);
+        return;
+    }
+    enable_kinds();
+    capture.running_in = getpid();
+    /* Only now, so that it runs before the exit handlers that CUPTI has registered. */
+    atexit(on_exit_handler);
+}

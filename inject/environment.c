@@ -1,0 +1,137 @@
+#include "inject/environment.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "inject/log.h"
+#include "writer/base/units.h"
+#include "writer/format/metadata.h"
+
+#define DEFAULT_NAME "trace.gtrace"
+#define DEFAULT_RANKED_NAME "trace.rank%r.gtrace"
+
+static const char *value_of(const struct gt_setting *setting)
+{
+    const char *text = secure_getenv(setting->variable);
+    return text && *text ? text : NULL;
+}
+
+void gt_settings_from_environment(struct gt_settings *settings, struct gt_bytes *metadata)
+{
+    for (size_t i = 0; i < gt_setting_count; i++) {
+        const struct gt_setting *setting = &gt_setting_table[i];
+        const char *text = value_of(setting);
+        gt_setting_parse(setting, setting->fallback, settings);
+        /* The program may change its environment, so text is copied, for good. */
+        if (text && setting->type == GT_SETTING_TEXT)
+            text = strdup(text);
+        if (text)
+            gt_setting_parse(setting, text, settings);
+    }
+    gt_log_set_level(settings->log_level);
+
+    for (size_t i = 0; i < gt_setting_count; i++) {
+        const struct gt_setting *setting = &gt_setting_table[i];
+        const char *text = value_of(setting);
+        char accepted[128];
+        if (!text)
+            continue;
+        if (gt_setting_parse(setting, text, &(struct gt_settings){0})) {
+            gt_metadata_put(metadata, setting->variable, text);
+            continue;
+        }
+        gt_setting_describe(setting, accepted, sizeof(accepted));
+        gt_log(GT_LOG_WARNING, "%s is '%.100s' but must be %s; using %s", setting->variable, text,
+               accepted, setting->fallback);
+    }
+}
+
+const char *gt_launcher_rank(void)
+{
+    /* Innermost launcher first: torchrun is often started by mpirun or srun. */
+    static const char *const variables[] = {"RANK",        "OMPI_COMM_WORLD_RANK", "PMIX_RANK",
+                                            "PMI_RANK",    "MV2_COMM_WORLD_RANK",  "PALS_RANKID",
+                                            "SLURM_PROCID"};
+    for (size_t i = 0; i < GT_COUNT(variables); i++) {
+        const char *rank = secure_getenv(variables[i]);
+        uint64_t number;
+        if (rank && gt_parse_count(rank, &number))
+            return rank;
+    }
+    return NULL;
+}
+
+/* Expands the placeholder at `at`, just past its %, and returns what follows it. */
+static const char *expand_placeholder(const char *at, struct gt_bytes *path)
+{
+    const char *brace = at[0] == 'q' && at[1] == '{' ? strchr(at, '}') : NULL;
+    struct utsname host;
+    if (brace) {
+        char name[NAME_MAX];
+        snprintf(name, sizeof(name), "%.*s", (int)(brace - at - 2), at + 2);
+        const char *value = secure_getenv(name);
+        if (!value)
+            gt_log(GT_LOG_WARNING, "GTRACE_OUTPUT names the variable %s, which is not set", name);
+        gt_bytes_put_text(path, value ? value : "unset");
+        return brace + 1;
+    }
+    if (*at == 'p') {
+        gt_bytes_printf(path, "%d", getpid());
+    } else if (*at == 'h') {
+        gt_bytes_put_text(path, uname(&host) ? "unknown" : host.nodename);
+    } else if (*at == 'r') {
+        const char *rank = gt_launcher_rank();
+        gt_bytes_put_text(path, rank ? rank : "0");
+    } else {
+        gt_bytes_put_byte(path, '%');
+        if (*at == '%')
+            return at + 1;
+        gt_log(GT_LOG_WARNING,
+               "GTRACE_OUTPUT has '%%%.1s', which is not %%p, %%h, %%r, %%q{VAR} or %%%%; "
+               "keeping it as typed",
+               at);
+        return at;
+    }
+    return at + 1;
+}
+
+static void expand(const char *pattern, struct gt_bytes *path)
+{
+    while (*pattern) {
+        size_t plain = strcspn(pattern, "%");
+        gt_bytes_put(path, pattern, plain);
+        pattern = pattern[plain] ? expand_placeholder(pattern + plain + 1, path) : pattern + plain;
+    }
+    gt_bytes_put_byte(path, '\0');
+    if (!path->failed)
+        path->size--;
+}
+
+static bool names_folder(const struct gt_bytes *path)
+{
+    struct stat status;
+    return !path->size || path->data[path->size - 1] == '/' ||
+           (!stat((const char *)path->data, &status) && S_ISDIR(status.st_mode));
+}
+
+void gt_expand_output_path(const char *pattern, struct gt_bytes *path)
+{
+    struct gt_bytes given = {0};
+    expand(strcmp(pattern, DEFAULT_NAME) ? pattern : "", &given);
+    if (!given.failed && names_folder(&given)) {
+        if (given.size && given.data[given.size - 1] != '/')
+            gt_bytes_put_byte(&given, '/');
+        expand(gt_launcher_rank() ? DEFAULT_RANKED_NAME : DEFAULT_NAME, &given);
+    }
+    char folder[PATH_MAX];
+    if (!given.failed && given.data[0] != '/' && getcwd(folder, sizeof(folder)))
+        gt_bytes_printf(path, "%s/", strcmp(folder, "/") ? folder : "");
+    gt_bytes_put(path, given.data, given.size);
+    gt_bytes_put_byte(path, '\0');
+    path->failed |= given.failed;
+    gt_bytes_free(&given);
+}

@@ -1,0 +1,37 @@
+# `gtrace record` makes its flags from the same table.
+settings_source = files('settings.c')
+
+inject_core = static_library(
+  'gtinject-core',
+  settings_source,
+  files(
+    'cupti/capture.c',
+    'cupti/kinds.c',
+    'cupti/layout_tables.c',
+    'cupti/layouts.c',
+    'cupti/library.c',
+    'cupti/pacing.c',
+    'environment.c',
+    'flusher.c',
+    'log.c',
+    'session.c',
+  ),
+  dependencies: [writer_dep, dl_dep],
+  gnu_symbol_visibility: 'hidden',
+)
+inject_core_dep = declare_dependency(link_with: inject_core, dependencies: [writer_dep, dl_dep])
+
+# nodelete: our threads and CUPTI's pointers to us outlive any dlclose.
+# now: no callback ever enters the dynamic linker.
+gtinject = shared_library(
+  'gtinject',
+  'entry.c',
+  dependencies: inject_core_dep,
+  link_args: [
+    '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+    '-Wl,-z,nodelete,-z,now,--gc-sections',
+  ],
+  link_depends: 'exports.map',
+  gnu_symbol_visibility: 'hidden',
+  install: true,
+)

@@ -1,0 +1,97 @@
+#include "inject/settings.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "writer/base/macros.h"
+#include "writer/base/units.h"
+
+#define STORED(member, kind) \
+    .type = GT_SETTING_##kind, .offset = offsetof(struct gt_settings, member)
+
+const struct gt_setting gt_setting_table[] = {
+    {"GTRACE_OUTPUT", "output", 'o', STORED(output, TEXT), "FILE", "trace.gtrace",
+     .help = "The trace file, or a folder for it. %p is the pid, %h the host, %r the rank and "
+             "%q{VAR} a variable"},
+    {"GTRACE_KINDS", "kinds", 'k', STORED(kinds, TEXT), "LIST", "default",
+     .help = "What to record: kinds and presets (default, minimal, all), separated by commas; "
+             "-KIND removes one"},
+    {"GTRACE_FLUSH_PERIOD", "flush-period", 0, STORED(flush_period, DURATION), "TIME", "1s", "10ms",
+     "1h", "How soon finished work reaches the file"},
+    {"GTRACE_BUFFER_SIZE", "buffer-size", 0, STORED(buffer_size, SIZE), "SIZE", "256K", "16K",
+     "64M", "The size of each buffer that CUPTI fills"},
+    {"GTRACE_MEMORY_CAP", "memory-cap", 0, STORED(memory_cap, SIZE), "SIZE", "32M", "64K", "1G",
+     "The most memory for buffers that wait for the writer"},
+    {"GTRACE_OVERFLOW", "overflow", 0, STORED(overflow, CHOICE), "wait|drop", "wait",
+     .help = "At the memory cap, make the program wait or lose records"},
+    {"GTRACE_ARGUMENTS", "arguments", 0, STORED(keep_arguments, SWITCH), NULL, "0",
+     .help = "Store the program's arguments in the trace; they may hold secrets"},
+    {"GTRACE_LIBCUPTI", "libcupti", 0, STORED(libcupti, TEXT), "FILE", "",
+     .help = "The libcupti to load if the program has not loaded one"},
+    {"GTRACE_LOG", "log", 0, STORED(log_level, CHOICE), "off|warning|info|debug", "info",
+     .help = "What to print on stderr"},
+};
+const size_t gt_setting_count = GT_COUNT(gt_setting_table);
+
+static bool parse_choice(const char *choices, const char *text, uint64_t *index)
+{
+    for (*index = 0; *choices; ++*index) {
+        size_t length = strcspn(choices, "|");
+        if (length == strlen(text) && !strncasecmp(choices, text, length))
+            return true;
+        choices += length + (choices[length] == '|');
+    }
+    return false;
+}
+
+static bool parse_bounded(bool (*parse)(const char *, uint64_t *), const struct gt_setting *setting,
+                          const char *text, uint64_t *value)
+{
+    uint64_t min, max;
+    return parse(text, value) && parse(setting->min, &min) && parse(setting->max, &max) &&
+           *value >= min && *value <= max;
+}
+
+static bool parse_number(const struct gt_setting *setting, const char *text, uint64_t *value)
+{
+    switch (setting->type) {
+    case GT_SETTING_SIZE:
+        return parse_bounded(gt_parse_size, setting, text, value);
+    case GT_SETTING_DURATION:
+        return parse_bounded(gt_parse_duration, setting, text, value);
+    case GT_SETTING_CHOICE:
+        return parse_choice(setting->value_name, text, value);
+    default:
+        if (!parse_choice("0|1|off|on|no|yes|false|true", text, value))
+            return false;
+        *value %= 2;
+        return true;
+    }
+}
+
+bool gt_setting_parse(const struct gt_setting *setting, const char *text,
+                      struct gt_settings *settings)
+{
+    char *member = (char *)settings + setting->offset;
+    uint64_t value;
+    if (setting->type == GT_SETTING_TEXT)
+        memcpy(member, (const void *)&text, sizeof(text));
+    else if (parse_number(setting, text, &value))
+        memcpy(member, &value, sizeof(value));
+    else
+        return false;
+    return true;
+}
+
+void gt_setting_describe(const struct gt_setting *setting, char *text, size_t size)
+{
+    if (setting->min)
+        snprintf(text, size, "a %s from %s to %s",
+                 setting->type == GT_SETTING_SIZE ? "size" : "time, with its unit,", setting->min,
+                 setting->max);
+    else if (setting->type == GT_SETTING_SWITCH)
+        snprintf(text, size, "0 or 1");
+    else
+        snprintf(text, size, "one of %s", setting->value_name);
+}

@@ -1,0 +1,56 @@
+/* The capture settings. One table gives the environment variables, `gtrace record`'s flags and
+ * docs/settings.md. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum gt_overflow {
+    GT_OVERFLOW_WAIT,
+    GT_OVERFLOW_DROP
+};
+
+struct gt_settings {
+    const char *output;
+    const char *kinds;
+    const char *libcupti;
+    uint64_t buffer_size;
+    uint64_t memory_cap;
+    uint64_t overflow; /* enum gt_overflow */
+    uint64_t flush_period;
+    uint64_t keep_arguments;
+    uint64_t log_level; /* enum gt_log_level */
+};
+
+enum gt_setting_type {
+    GT_SETTING_TEXT, /* stored as a const char *; all others as a uint64_t */
+    GT_SETTING_SIZE,
+    GT_SETTING_DURATION,
+    GT_SETTING_CHOICE, /* the index among the |-separated words of `value_name` */
+    GT_SETTING_SWITCH, /* 0 or 1; its flag takes no value */
+};
+
+struct gt_setting {
+    const char *variable;
+    const char *flag;
+    char short_flag;
+    enum gt_setting_type type;
+    size_t offset; /* in struct gt_settings */
+    const char *value_name;
+    const char *fallback; /* the default, as a user would type it */
+    const char *min, *max;
+    const char *help;
+};
+
+extern const struct gt_setting gt_setting_table[];
+extern const size_t gt_setting_count;
+
+/* Set by `gtrace record`: a file to which each process appends the path of its trace and a NUL. */
+#define GT_MANIFEST_VARIABLE "GTRACE_MANIFEST"
+
+/* Stores `text`, which must outlive `settings`, if it is a valid value for `setting`. */
+bool gt_setting_parse(const struct gt_setting *setting, const char *text,
+                      struct gt_settings *settings);
+/* Says what `setting` accepts, as in "a size from 16K to 64M". */
+void gt_setting_describe(const struct gt_setting *setting, char *text, size_t size);

@@ -1,0 +1,44 @@
+project(
+  'gtrace',
+  'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=0.61',
+  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2', 'b_lundef=true'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DGT_VERSION="@0@"'.format(meson.project_version()),
+  cc.get_supported_arguments(
+    '-ffunction-sections',
+    '-Wformat=2',
+    '-Wmissing-prototypes',
+    '-Wshadow',
+    '-Wvla',
+    '-Wno-format-nonliteral',
+    '-Wno-format-truncation',
+    '-Wno-missing-field-initializers',
+    '-Wno-unused-parameter',
+  ),
+  language: 'c',
+)
+
+base_dep = declare_dependency(include_directories: '.', dependencies: dependency('threads'))
+dl_dep = cc.find_library('dl')
+# Static, so that libgtinject.so needs only libc and cannot clash with a program's own copy.
+zstd_dep = dependency('libzstd', version: '>=1.4.0', static: true)
+iberty_dep = cc.find_library('iberty', has_headers: 'libiberty/demangle.h')
+# Only the headers of these two are used.
+xxhash_dep = dependency('libxxhash', version: '>=0.8.0').partial_dependency(compile_args: true)
+ck_dep = dependency('ck').partial_dependency(compile_args: true)
+
+subdir('writer')
+subdir('inject')
+subdir('decode')
+subdir('tools')
+
+if get_option('tests')
+  subdir('tests')
+endif

@@ -1,0 +1,1 @@
+"""The benchmarks. `meson test --benchmark` runs them."""

@@ -1,0 +1,18 @@
+shared_module(
+  'baseline',
+  'baseline.c',
+  link_with: sim_cupti,
+  link_args: '-Wl,--exclude-libs,ALL',
+  dependencies: [nvidia_dep, zstd_dep],
+)
+
+benchmarks = {
+  'size': 'capture',
+  'cpu': 'capture',
+  'throughput': 'capture',
+  'memory': 'capture',
+  'decode': 'decode',
+}
+foreach name, module : benchmarks
+  benchmark(name, python, args: ['-m', 'bench.' + module, name], env: python_env, timeout: 1800)
+endforeach

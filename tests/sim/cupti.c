@@ -1,0 +1,217 @@
+/* The stand-in libcupti's entry points. */
+#include <cupti_driver_cbid.h>
+#include <stdio.h>
+
+#include "state.h"
+
+enum {
+    STATE_DOMAIN = 6,
+    FATAL_ERROR = 1,
+    ATTRIBUTE_PER_THREAD = 9
+};
+
+struct sim_state sim;
+_Thread_local bool sim_in_flush;
+
+static _Atomic CUpti_CallbackFunc subscriber;
+static void *subscriber_data;
+static atomic_bool wants_fatal_errors, wants_resets;
+static uint64_t drop_every;
+
+__attribute__((constructor)) static void read_options(void)
+{
+    sim.calm = sim_option("SIM_CALM");
+    sim.kernel_extra = sim_option("SIM_KERNEL_EXTRA_BYTES");
+    sim.per_thread = CUPTI_API_VERSION >= 130000;
+    drop_every = sim_option("SIM_DROP_EVERY");
+}
+
+size_t sim_record_size(uint32_t kind)
+{
+    bool is_kernel =
+        kind == CUPTI_ACTIVITY_KIND_KERNEL || kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+    return kind < SIM_KINDS ? sim_kinds[kind].size + (is_kernel ? sim.kernel_extra : 0) : 0;
+}
+
+void sim_fail_fatally(void)
+{
+    struct {
+        CUptiResult result;
+        const char *message;
+    } state = {CUPTI_ERROR_HARDWARE, "simulated fault"};
+    sim.dead = true;
+    if (wants_fatal_errors)
+        subscriber(subscriber_data, (CUpti_CallbackDomain)STATE_DOMAIN, FATAL_ERROR, &state);
+}
+
+static void before_reset(void)
+{
+    CUpti_CallbackData data = {.callbackSite = CUPTI_API_ENTER};
+    if (wants_resets)
+        subscriber(subscriber_data, CUPTI_CB_DOMAIN_DRIVER_API,
+                   CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxReset_v2, &data);
+}
+
+static void trace_record(const void *bytes, uint64_t finishes_at)
+{
+    static _Atomic uint64_t seen;
+    if (drop_every && ++seen % drop_every == 0) {
+        sim_ledger.emitted++;
+        sim_ledger.dropped++;
+        sim.dropped_unreported++;
+    } else {
+        sim_emit(bytes, finishes_at);
+    }
+}
+
+static void thread_done(uint64_t cpu_ns)
+{
+    sim_ledger.own_cpu_ns += cpu_ns;
+}
+
+static CUptiResult initialise(void)
+{
+    static const struct sim_tracer tracer = {trace_record, sim_trace_operation, before_reset,
+                                             sim_describe_device, thread_done};
+    CUptiResult failure = (CUptiResult)sim_option("SIM_INIT_ERROR");
+    if (failure)
+        return failure;
+    sim_start_worker();
+    sim_attach(&tracer);
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetVersion(uint32_t *version)
+{
+    *version = sim_option("SIM_VERSION") ? (uint32_t)sim_option("SIM_VERSION") : CUPTI_API_VERSION;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetResultString(CUptiResult result, const char **text)
+{
+    static _Thread_local char name[32];
+    snprintf(name, sizeof(name), "CUPTI_ERROR_%d", result);
+    *text = name;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const char **name)
+{
+    *name = sim_api_name(domain, id);
+    return *name ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
+}
+
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback, void *data)
+{
+    if (subscriber)
+        return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+    CUptiResult result = initialise();
+    if (!result) {
+        subscriber_data = data;
+        subscriber = callback;
+        *handle = (CUpti_SubscriberHandle)&subscriber;
+    }
+    return result;
+}
+
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle handle)
+{
+    wants_fatal_errors = wants_resets = false;
+    subscriber = NULL;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle handle,
+                                CUpti_CallbackDomain domain, CUpti_CallbackId id)
+{
+    if (handle != (CUpti_SubscriberHandle)&subscriber)
+        return CUPTI_ERROR_INVALID_PARAMETER;
+    if ((int)domain == STATE_DOMAIN && id == FATAL_ERROR)
+        wants_fatal_errors = enable;
+    if (domain == CUPTI_CB_DOMAIN_DRIVER_API &&
+        id == CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxReset_v2)
+        wants_resets = enable;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiSetThreadIdType(CUpti_ActivityThreadIdType type)
+{
+    sim.system_thread_ids = type == CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attribute, size_t *size, void *value)
+{
+    bool is_zeroed = attribute == CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER;
+    if (!is_zeroed && ((int)attribute != ATTRIBUTE_PER_THREAD || sim.request))
+        return CUPTI_ERROR_INVALID_PARAMETER;
+    if (*size != sizeof(uint8_t))
+        return CUPTI_ERROR_PARAMETER_SIZE_NOT_SUFFICIENT;
+    *(is_zeroed ? &sim.zeroed_by_client : &sim.per_thread) = *(uint8_t *)value;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,
+                                           CUpti_BuffersCallbackCompleteFunc complete)
+{
+    sim.complete = complete;
+    sim.request = request;
+    return initialise();
+}
+
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
+{
+    bool serial = kind == CUPTI_ACTIVITY_KIND_KERNEL;
+    if (!sim_record_size(kind))
+        return CUPTI_ERROR_INVALID_KIND;
+    if (kind == sim_option("SIM_REFUSE_KIND") ||
+        ((serial || kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) &&
+         sim.enabled[serial ? CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL : CUPTI_ACTIVITY_KIND_KERNEL]))
+        return CUPTI_ERROR_NOT_COMPATIBLE;
+    sim.enabled[kind] = true;
+    if (kind == CUPTI_ACTIVITY_KIND_MEMCPY)
+        sim.enabled[CUPTI_ACTIVITY_KIND_MEMCPY2] = true;
+    return initialise();
+}
+
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
+{
+    if (!sim_record_size(kind))
+        return CUPTI_ERROR_INVALID_KIND;
+    sim.enabled[kind] = false;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityFlushAll(uint32_t flags)
+{
+    bool forced = flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED;
+    if (sim.dead)
+        return CUPTI_ERROR_NOT_INITIALIZED;
+    sim_ledger.flushes++;
+    sim_ledger.forced_flushes += forced;
+    sim_in_flush = true;
+    sim_flush(forced);
+    sim_in_flush = false;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream, size_t *dropped)
+{
+    *dropped = atomic_exchange(&sim.dropped_unreported, 0);
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t valid, CUpti_Activity **record)
+{
+    size_t at =
+        *record ? (size_t)((uint8_t *)*record - buffer) + sim_record_size((*record)->kind) : 0;
+    if (at + sizeof(CUpti_Activity) > valid)
+        return CUPTI_ERROR_MAX_LIMIT_REACHED;
+    CUpti_Activity *next = (CUpti_Activity *)(buffer + at);
+    if (!sim_record_size(next->kind))
+        return CUPTI_ERROR_INVALID_KIND;
+    if (at + sim_record_size(next->kind) > valid)
+        return CUPTI_ERROR_MAX_LIMIT_REACHED;
+    *record = next;
+    return CUPTI_SUCCESS;
+}

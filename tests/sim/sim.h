@@ -1,0 +1,72 @@
+/* How the stand-in driver, the stand-in libcupti and the programs that drive them talk. The
+ * product sees none of this. README.md lists the SIM_ variables. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <time.h>
+
+/* What the driver does for a program that calls its API. */
+struct sim_operation {
+    enum {
+        SIM_CALL,
+        SIM_KERNEL,
+        SIM_COPY_IN,
+        SIM_COPY_OUT,
+        SIM_SET,
+        SIM_CONTEXT
+    } type;
+    const char *name;
+    uint64_t start, end;
+    uint32_t correlation;
+    uint64_t bytes;
+    unsigned grid[3], block[3];
+};
+
+/* libcupti attaches this to the driver when a client first uses it. */
+struct sim_tracer {
+    /* Work whose `finishes_at` (CLOCK_REALTIME) lies ahead holds its buffer back. */
+    void (*record)(const void *record, uint64_t finishes_at);
+    void (*operation)(const struct sim_operation *operation);
+    void (*before_reset)(void);
+    void (*after_init)(void);
+    /* The calling thread has played its part; adds its CPU time to the ledger. */
+    void (*thread_done)(uint64_t cpu_ns);
+};
+
+void sim_attach(const struct sim_tracer *tracer);
+/* NULL while nothing traces. */
+const struct sim_tracer *sim_tracer(void);
+/* The CPU time that the injection hook took. */
+uint64_t sim_injection_cpu_ns(void);
+
+static inline uint64_t sim_clock(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
+}
+
+static inline void sim_sleep_until(clockid_t clock, uint64_t time)
+{
+    struct timespec until = {(time_t)(time / 1000000000u), (long)(time % 1000000000u)};
+    while (clock_nanosleep(clock, TIMER_ABSTIME, &until, NULL))
+        continue;
+}
+
+static inline uint64_t sim_option(const char *name)
+{
+    const char *value = getenv(name);
+    return value ? strtoull(value, NULL, 0) : 0;
+}
+
+/* splitmix64 */
+static inline uint64_t sim_random(uint64_t *state)
+{
+    uint64_t z = *state += 0x9e3779b97f4a7c15u;
+    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9u;
+    z = (z ^ z >> 27) * 0x94d049bb133111ebu;
+    return z ^ z >> 31;
+}

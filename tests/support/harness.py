@@ -1,0 +1,92 @@
+"""Runs the built programs as a user would, in a folder of their own."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+from support import script
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("GTRACE_BUILD", ROOT / "build")).resolve()
+DEPS = ROOT / ".deps"
+LIBRARY = BUILD / "inject" / "libgtinject.so"
+GTDECODE = BUILD / "tools" / "gtdecode"
+GTRACE = BUILD / "tools" / "gtrace"
+SAMPLE = BUILD / "tests" / "sample"
+SIM = BUILD / "tests" / "sim"
+MAIN_RELEASE = "13.0.85"
+RELEASES = (ROOT / "tests" / "sim" / "releases").read_text().split()
+# "none", "address,undefined" or "thread"
+SANITIZER = os.environ.get("GTRACE_SANITIZER", "none")
+KEPT_VARIABLES = ("PATH", "ASAN_OPTIONS", "LSAN_OPTIONS", "TSAN_OPTIONS", "UBSAN_OPTIONS")
+
+
+def player(release=MAIN_RELEASE):
+    return SIM / ("player" if release == MAIN_RELEASE else f"player-{release}")
+
+
+def stand_in_cupti(release=MAIN_RELEASE):
+    return SIM / ("libcupti.so" if release == MAIN_RELEASE else f"libcupti-{release}.so")
+
+
+def real_cupti(release=MAIN_RELEASE):
+    return next((DEPS / "cupti" / release / "lib").glob("libcupti.so.*"))
+
+
+class Workspace:
+    """Keyword arguments in capitals are environment variables; None removes one."""
+
+    def __init__(self, folder):
+        self.folder = Path(folder)
+        self.trace = self.folder / "trace.gtrace"
+
+    def environment(self, **variables):
+        merged = {name: os.environ.get(name) for name in KEPT_VARIABLES}
+        merged |= {"LD_LIBRARY_PATH": SIM, "SIM_LEDGER": self.folder / "ledger.json"} | variables
+        return {name: str(value) for name, value in merged.items() if value is not None}
+
+    def start(self, *command, popen=None, **variables):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | (popen or {})
+        return subprocess.Popen(
+            [str(word) for word in command],
+            cwd=self.folder,
+            env=self.environment(**variables),
+            encoding="utf-8",
+            **options,
+        )
+
+    def run(self, *command, status=0, timeout=300, popen=None, **variables):
+        with self.start(*command, popen=popen, **variables) as process:
+            try:
+                stdout, stderr = process.communicate(timeout=timeout)
+            finally:
+                process.kill()
+        assert process.returncode == status, f"{command}: status {process.returncode}\n{stderr}"
+        assert "Sanitizer" not in (stderr or ""), stderr
+        return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)
+
+    def script(self, records):
+        return script.write(self.folder / "workload.txt", records)
+
+    def capture(self, records, *options, release=MAIN_RELEASE, **variables):
+        """Plays records, or a script file, on the simulator with the library injected."""
+        path = records if isinstance(records, Path) else self.script(records)
+        defaults = {"CUDA_INJECTION64_PATH": LIBRARY, "SIM_NO_DEVICE": 1}
+        if release != MAIN_RELEASE:
+            defaults["GTRACE_LIBCUPTI"] = stand_in_cupti(release)
+        return self.run(player(release), path, *options, **(defaults | variables))
+
+    def decode(self, *options, trace=None, status=0):
+        output = self.run(GTDECODE, "-f", "jsonl", *options, trace or self.trace, status=status)
+        return [json.loads(line) for line in output.stdout.split("\n")[:-1]]
+
+    def info(self, trace=None, status=0):
+        output = self.run(GTRACE, "info", "--format", "json", trace or self.trace, status=status)
+        return json.loads(output.stdout)
+
+    def ledger(self):
+        return json.loads((self.folder / "ledger.json").read_text())
+
+    def traces(self):
+        return sorted(str(p.relative_to(self.folder)) for p in self.folder.rglob("*.gtrace"))

@@ -1,0 +1,129 @@
+#include "tools/cli.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "writer/base/text.h"
+#include "writer/format/file_name.h"
+
+static void say(const char *format, va_list arguments)
+{
+    char message[2 * PATH_MAX];
+    struct gt_bytes line = {0};
+    vsnprintf(message, sizeof(message), format, arguments);
+    gt_put_plain_text(&line, gt_view_of_text(message));
+    fprintf(stderr, "%s: %.*s\n", program_invocation_short_name, (int)line.size,
+            line.data ? (char *)line.data : "");
+    gt_bytes_free(&line);
+}
+
+void gt_say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say(format, arguments);
+    va_end(arguments);
+}
+
+void gt_die(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say(format, arguments);
+    va_end(arguments);
+    exit(GT_EXIT_BAD_INPUT);
+}
+
+void gt_check_memory(bool fine)
+{
+    if (!fine)
+        gt_die("out of memory");
+}
+
+void gt_parse_arguments(const struct argp *argp, int argc, char **argv, unsigned flags, void *input)
+{
+    argp_program_version = "gtrace " GT_VERSION;
+    argp_err_exit_status = GT_EXIT_BAD_INPUT;
+    gt_check_memory(!argp_parse(argp, argc, argv, flags, NULL, input));
+}
+
+int gt_choose(const char *option, const char *word, const char *const *choices)
+{
+    char list[512] = "";
+    for (int i = 0; choices[i]; i++) {
+        if (!strcasecmp(word, choices[i]))
+            return i;
+        size_t used = strlen(list);
+        snprintf(list + used, sizeof(list) - used, "%s%s", i ? ", " : "", choices[i]);
+    }
+    gt_die("%s is '%s' but must be one of: %s", option, word, list);
+}
+
+error_t gt_parse_trace_argument(int key, char *argument, const char **path)
+{
+    if (key == ARGP_KEY_NO_ARGS)
+        gt_die("no trace file given; see --help");
+    if (key != ARGP_KEY_ARG)
+        return ARGP_ERR_UNKNOWN;
+    if (*path)
+        gt_die("give one trace file, not both '%s' and '%s'", *path, argument);
+    *path = argument;
+    return 0;
+}
+
+static bool is_newer(const struct stat *a, const struct stat *b)
+{
+    return a->st_mtim.tv_sec != b->st_mtim.tv_sec ? a->st_mtim.tv_sec > b->st_mtim.tv_sec
+                                                  : a->st_mtim.tv_nsec >= b->st_mtim.tv_nsec;
+}
+
+static void mention_newer_sibling(const struct gt_trace *trace)
+{
+    char sibling[PATH_MAX];
+    struct stat newest, status;
+    unsigned newest_number = 0;
+    if (fstat(trace->descriptor, &newest))
+        return;
+    for (unsigned number = 2;
+         gt_sibling_name(trace->path, number, sibling, sizeof(sibling)) && !stat(sibling, &status);
+         number++) {
+        if (is_newer(&status, &newest)) {
+            newest = status;
+            newest_number = number;
+        }
+    }
+    if (newest_number && gt_sibling_name(trace->path, newest_number, sibling, sizeof(sibling)))
+        gt_say("note: %s is newer than %s", sibling, trace->path);
+}
+
+void gt_open_or_die(struct gt_trace *trace, const char *path)
+{
+    struct gt_error error;
+    if (!gt_trace_open(trace, path, &error))
+        gt_die("%s: %s", path, error.text);
+    mention_newer_sibling(trace);
+}
+
+enum gt_exit gt_judge(const struct gt_trace *trace, uint64_t damaged_places)
+{
+    if (gt_trace_is_complete(trace, damaged_places))
+        return GT_EXIT_OK;
+    struct gt_bytes reasons = {0};
+    gt_trace_explain(trace, damaged_places, &reasons);
+    gt_check_memory(!reasons.failed);
+    gt_say("%s is not complete: %.*s", trace->path, (int)reasons.size, (char *)reasons.data);
+    gt_bytes_free(&reasons);
+    return GT_EXIT_INCOMPLETE;
+}
+
+void gt_print_and_free(struct gt_bytes *text)
+{
+    gt_check_memory(!text->failed);
+    if ((text->size && fwrite(text->data, text->size, 1, stdout) != 1) || fflush(stdout))
+        gt_die("cannot write the output: %s", strerror(errno));
+    gt_bytes_free(text);
+}

@@ -1,0 +1,36 @@
+/* What all commands share: exit statuses, messages, and opening and judging a trace. */
+#pragma once
+
+#include <argp.h>
+
+#include "decode/trace.h"
+
+enum gt_exit {
+    GT_EXIT_OK = 0,
+    GT_EXIT_REGRESSION = 1,
+    GT_EXIT_BAD_INPUT = 2,  /* bad usage, unreadable input or unwritable output */
+    GT_EXIT_INCOMPLETE = 3, /* the output is whole but the trace is not */
+    GT_EXIT_CANNOT_JUDGE = 4,
+};
+
+/* One line on stderr, after the command's name, with no control codes. */
+void gt_say(const char *format, ...) GT_PRINTF(1);
+/* Says that, and exits with GT_EXIT_BAD_INPUT. */
+_Noreturn void gt_die(const char *format, ...) GT_PRINTF(1);
+/* Dies unless `fine`. */
+void gt_check_memory(bool fine);
+
+/* argp_parse, with our exit status, version and messages. */
+void gt_parse_arguments(const struct argp *argp, int argc, char **argv, unsigned flags,
+                        void *input);
+/* The index of `word` in a NULL-terminated list; dies naming `option` if it is not there. */
+int gt_choose(const char *option, const char *word, const char *const *choices);
+/* For an argp parser: takes the one trace file that a command reads. */
+error_t gt_parse_trace_argument(int key, char *argument, const char **path);
+
+/* Dies if it cannot be read. Mentions a newer sibling, which a later run would have written. */
+void gt_open_or_die(struct gt_trace *trace, const char *path);
+/* The exit status that the trace's state calls for, with a line on stderr if it is not whole. */
+enum gt_exit gt_judge(const struct gt_trace *trace, uint64_t damaged_places);
+/* Writes to stdout and frees `text`, or dies. */
+void gt_print_and_free(struct gt_bytes *text);

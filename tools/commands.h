@@ -1,0 +1,5 @@
+/* gtrace's subcommands. `argv[0]` is "gtrace NAME"; the result is the exit status. */
+#pragma once
+
+int gt_command_info(int argc, char **argv);
+int gt_command_record(int argc, char **argv);

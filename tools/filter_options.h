@@ -1,0 +1,22 @@
+/* The options that choose records, for any command to take as an argp child. */
+#pragma once
+
+#include <argp.h>
+
+#include "decode/filter.h"
+
+struct gt_time_option {
+    bool given, absolute;
+    uint64_t nanoseconds;
+};
+
+struct gt_filter_options {
+    struct gt_filter filter;
+    struct gt_time_option from, to;
+};
+
+/* Its input is a zeroed struct gt_filter_options. */
+extern const struct argp gt_filter_argp;
+
+/* Sets the filter's window, counting relative times from `origin`. */
+void gt_filter_options_resolve(struct gt_filter_options *options, uint64_t origin);

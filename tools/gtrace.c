@@ -1,0 +1,52 @@
+#include "tools/cli.h"
+#include "tools/commands.h"
+
+static const struct command {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *summary;
+} commands[] = {
+    {"record", gt_command_record, "Run a program and record its GPU activity"},
+    {"info", gt_command_info, "Say what a trace holds, and whether it is complete"},
+};
+
+static void print_usage(FILE *out)
+{
+    fputs("Usage: gtrace COMMAND [OPTION...]\n"
+          "The GPU profiler that you can leave on.\n\nCommands:\n",
+          out);
+    for (size_t i = 0; i < GT_COUNT(commands); i++)
+        fprintf(out, "  %-10s %s\n", commands[i].name, commands[i].summary);
+    fputs("\n`gtrace COMMAND --help` gives a command's options. `gtdecode TRACE` prints records.\n",
+          out);
+}
+
+static bool is_any(const char *word, const char *a, const char *b)
+{
+    return !strcmp(word, a) || !strcmp(word, b);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_usage(stderr);
+        return GT_EXIT_BAD_INPUT;
+    }
+    if (is_any(argv[1], "--help", "-h") || is_any(argv[1], "help", "-?")) {
+        print_usage(stdout);
+        return GT_EXIT_OK;
+    }
+    if (is_any(argv[1], "--version", "-V")) {
+        puts("gtrace " GT_VERSION);
+        return GT_EXIT_OK;
+    }
+    for (size_t i = 0; i < GT_COUNT(commands); i++) {
+        if (!strcmp(argv[1], commands[i].name)) {
+            static char name[32];
+            snprintf(name, sizeof(name), "gtrace %s", commands[i].name);
+            argv[1] = name;
+            return commands[i].run(argc - 1, argv + 1);
+        }
+    }
+    gt_die("'%s' is not a command; see gtrace --help", argv[1]);
+}

@@ -1,0 +1,185 @@
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "inject/log.h"
+#include "inject/settings.h"
+#include "tools/child.h"
+#include "tools/cli.h"
+#include "tools/commands.h"
+#include "tools/injection.h"
+#include "writer/base/units.h"
+
+enum {
+    OPTION_NO_PRELOAD = 0x100,
+    FIRST_SETTING_OPTION,
+    MAX_SETTINGS = 64,
+    MAX_LISTED = 16
+};
+
+struct arguments {
+    char **command;
+    bool no_preload;
+};
+
+static int key_of(size_t setting)
+{
+    char short_flag = gt_setting_table[setting].short_flag;
+    return short_flag ? short_flag : FIRST_SETTING_OPTION + (int)setting;
+}
+
+static void apply_flag(const struct gt_setting *setting, const char *value)
+{
+    char accepted[128];
+    if (!gt_setting_parse(setting, value, &(struct gt_settings){0})) {
+        gt_setting_describe(setting, accepted, sizeof(accepted));
+        gt_die("--%s is '%s' but must be %s", setting->flag, value, accepted);
+    }
+    gt_set_variable(setting->variable, value);
+}
+
+static error_t parse(int key, char *argument, struct argp_state *state)
+{
+    struct arguments *arguments = state->input;
+    for (size_t i = 0; i < gt_setting_count; i++) {
+        if (key == key_of(i)) {
+            apply_flag(&gt_setting_table[i], argument ? argument : "1");
+            return 0;
+        }
+    }
+    if (key == OPTION_NO_PRELOAD) {
+        arguments->no_preload = true;
+    } else if (key == ARGP_KEY_ARG) {
+        arguments->command = &state->argv[state->next - 1];
+        state->next = state->argc;
+    } else if (key == ARGP_KEY_NO_ARGS) {
+        gt_die("no program given; try: gtrace record -- ./app");
+    } else {
+        return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+static void parse_arguments(int argc, char **argv, struct arguments *arguments)
+{
+    static char helps[MAX_SETTINGS][400];
+    struct argp_option options[MAX_SETTINGS + 2] = {
+        {"no-preload", OPTION_NO_PRELOAD, NULL, 0, "Do not add the library to LD_PRELOAD"}};
+    for (size_t i = 0; i < GT_MIN(gt_setting_count, MAX_SETTINGS); i++) {
+        const struct gt_setting *setting = &gt_setting_table[i];
+        bool has_default = setting->value_name && *setting->fallback;
+        snprintf(helps[i], sizeof(helps[i]), "%s (%s%s%s)", setting->help, setting->variable,
+                 has_default ? "; default " : "", has_default ? setting->fallback : "");
+        options[i + 1] =
+            (struct argp_option){setting->flag, key_of(i), setting->value_name, 0, helps[i]};
+    }
+    struct argp argp = {
+        .options = options,
+        .parser = parse,
+        .args_doc = "[--] PROGRAM [ARGUMENT...]",
+        .doc = "Run a program and record the GPU activity of all its processes.\v"
+               "Examples:\n"
+               "  gtrace record -- python train.py\n"
+               "  gtrace record -o runs/%h.%p.gtrace --kinds minimal -- ./app\n\n"
+               "Exit status: the program's.",
+    };
+    gt_parse_arguments(&argp, argc, argv, ARGP_IN_ORDER, arguments);
+}
+
+/* So that traces land where the user is, even if the program changes folder before using CUDA. */
+static void anchor_output(void)
+{
+    const char *output = getenv("GTRACE_OUTPUT");
+    char folder[PATH_MAX];
+    struct gt_bytes pattern = {0};
+    if ((output && (output[0] == '/' || !strncmp(output, "%q", 2))) ||
+        !getcwd(folder, sizeof(folder)))
+        return;
+    for (const char *at = folder; *at; at++)
+        gt_bytes_put(&pattern, *at == '%' ? "%%" : at, *at == '%' ? 2 : 1);
+    gt_bytes_printf(&pattern, "%s%s%c", folder[1] ? "/" : "", output ? output : "", '\0');
+    gt_check_memory(!pattern.failed);
+    gt_set_variable("GTRACE_OUTPUT", (const char *)pattern.data);
+    gt_bytes_free(&pattern);
+}
+
+/* NULL if there is nowhere to put one; each process then reports its own trace. */
+static FILE *create_manifest(char path[PATH_MAX])
+{
+    const char *folder = getenv("TMPDIR");
+    snprintf(path, PATH_MAX, "%s/gtrace-XXXXXX", folder && *folder == '/' ? folder : "/tmp");
+    int descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor < 0)
+        return NULL;
+    gt_set_variable(GT_MANIFEST_VARIABLE, path);
+    return fdopen(descriptor, "r");
+}
+
+static const char *relative_to_here(const char *path)
+{
+    char folder[PATH_MAX];
+    size_t length = getcwd(folder, sizeof(folder)) ? strlen(folder) : 0;
+    return length && !strncmp(path, folder, length) && path[length] == '/' ? path + length + 1
+                                                                           : path;
+}
+
+/* Reads only the totals, so it takes no longer for a large trace. */
+static void summarise_trace(const char *path, bool listed)
+{
+    struct gt_trace trace;
+    struct gt_error error;
+    if (!gt_trace_open(&trace, path, &error)) {
+        gt_say("%s: %s", path, error.text);
+        return;
+    }
+    const struct gt_index *index = &trace.index;
+    if (listed)
+        gt_say("%s: %s records over %s, in %s", path, gt_show_count(index->records).text,
+               gt_show_duration(index->time.last - index->time.first).text,
+               gt_show_size(trace.size).text);
+    gt_judge(&trace, 0);
+    gt_trace_close(&trace);
+}
+
+static enum gt_log_level log_level(void)
+{
+    struct gt_settings settings = {.log_level = GT_LOG_INFO};
+    for (size_t i = 0; i < gt_setting_count; i++)
+        if (getenv(gt_setting_table[i].variable))
+            gt_setting_parse(&gt_setting_table[i], getenv(gt_setting_table[i].variable), &settings);
+    return settings.log_level;
+}
+
+static void summarise(FILE *manifest, enum gt_log_level level)
+{
+    char *path = NULL;
+    size_t capacity = 0, count = 0;
+    while (getdelim(&path, &capacity, '\0', manifest) > 0)
+        summarise_trace(relative_to_here(path), ++count <= MAX_LISTED && level >= GT_LOG_INFO);
+    free(path);
+    if (!count)
+        gt_say("no trace was written: no GPU activity was recorded");
+    else if (count > MAX_LISTED && level >= GT_LOG_INFO)
+        gt_say("and %zu more traces", count - MAX_LISTED);
+}
+
+int gt_command_record(int argc, char **argv)
+{
+    struct arguments arguments = {0};
+    char library[PATH_MAX], manifest_path[PATH_MAX];
+    parse_arguments(argc, argv, &arguments);
+    gt_find_inject_library(library);
+    gt_set_injection_variables(library, !arguments.no_preload);
+    anchor_output();
+    FILE *manifest = create_manifest(manifest_path);
+
+    int status;
+    bool ran = gt_child_run(arguments.command, &status);
+    if (manifest) {
+        unlink(manifest_path);
+        if (ran && log_level() != GT_LOG_OFF)
+            summarise(manifest, log_level());
+        fclose(manifest);
+    }
+    gt_exit_like(status);
+}

@@ -1,0 +1,28 @@
+/* Threads and waits that are fit for someone else's process. Deadlines are CLOCK_MONOTONIC. */
+#pragma once
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <time.h>
+
+#define GT_NEVER UINT64_MAX
+
+static inline uint64_t gt_clock(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
+}
+
+static inline uint64_t gt_now(void)
+{
+    return gt_clock(CLOCK_MONOTONIC);
+}
+
+/* Starts a thread on which no signal is ever delivered. Returns 0 or a negative errno. */
+int gt_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
+/* Takes the semaphore, or returns false at the deadline. */
+bool gt_wait_until(sem_t *semaphore, uint64_t deadline);
+void gt_sleep(uint64_t nanoseconds);

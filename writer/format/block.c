@@ -1,0 +1,234 @@
+#include "writer/format/block.h"
+
+static bool unpack_next(struct gt_block *block, struct gt_cursor *cursor, size_t max_size,
+                        struct gt_bytes *out)
+{
+    struct gt_stream stream = gt_stream_take(cursor);
+    return !cursor->failed && stream.size <= max_size &&
+           gt_stream_unpack(stream, block->decoder.zstd, out);
+}
+
+static bool read_sequence(struct gt_block *block, struct gt_cursor *cursor)
+{
+    struct gt_bytes *low = &block->decoder.scratch.streams[0], *high = low + 1;
+    if (!unpack_next(block, cursor, GT_MAX_CHUNK_RECORDS, low) ||
+        !unpack_next(block, cursor, GT_MAX_CHUNK_RECORDS, high) ||
+        !unpack_next(block, cursor, (size_t)3 * GT_MAX_CHUNK_RECORDS, &block->buffer_lengths))
+        return false;
+    size_t count = block->count = low->size;
+    if (high->size ? high->size != count : !gt_bytes_zeroed(high, count))
+        return false;
+    gt_bytes_clear(&block->sequence_memory);
+    uint16_t *sequence = gt_bytes_extend(&block->sequence_memory, count * sizeof(*sequence));
+    if (!sequence)
+        return false;
+    const uint8_t *low_bytes = low->data, *high_bytes = high->data;
+    uint16_t largest = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint16_t id = (uint16_t)(low_bytes[i] | high_bytes[i] << 8);
+        sequence[i] = id;
+        largest = GT_MAX(largest, id);
+    }
+    block->sequence = sequence;
+    return largest < gt_definitions_template_count(block->definitions);
+}
+
+static bool column_is_valid(const struct gt_group *group, struct gt_column column, unsigned index,
+                            bool has_start)
+{
+    if ((column.size != 1 && column.size != 2 && column.size != 4 && column.size != 8) ||
+        column.offset + column.size > group->layout->size)
+        return false;
+    if (column.coding == GT_CODING_START)
+        return index == 0 && column.size == 8;
+    if (column.coding == GT_CODING_END)
+        return index == 1 && column.size == 8 && has_start;
+    return column.coding == GT_CODING_DELTA || has_start;
+}
+
+static bool read_group(struct gt_block *block, struct gt_cursor *cursor)
+{
+    const struct gt_definitions *definitions = block->definitions;
+    unsigned number = gt_cursor_bounded(cursor, GT_MAX_LAYOUTS);
+    if (number >= definitions->layout_count || block->by_layout[number])
+        return false;
+    struct gt_group *group = block->by_layout[number] = &block->groups[block->group_count++];
+    *group = (struct gt_group){.layout = definitions->layouts[number], .layout_number = number};
+    group->rows.count = gt_cursor_bounded(cursor, GT_MAX_CHUNK_RECORDS);
+    group->rows.lane_count = definitions->lane_counts[number];
+    group->rows.template_count = gt_definitions_template_count(definitions);
+    group->column_count = gt_cursor_bounded(cursor, GT_MAX_COLUMNS);
+    bool has_start = false;
+    for (unsigned i = 0; i < group->column_count; i++) {
+        struct gt_block_column entry = {0};
+        entry.column.offset = gt_cursor_bounded(cursor, GT_MAX_RECORD_BYTES);
+        entry.column.size = gt_cursor_bounded(cursor, 8);
+        entry.column.coding = gt_cursor_bounded(cursor, GT_CODING_COUNT - 1);
+        entry.stored = gt_cursor_sized(cursor);
+        if (!column_is_valid(group, entry.column, i, has_start))
+            return false;
+        has_start |= entry.column.coding == GT_CODING_START;
+        gt_bytes_put(&block->column_memory, &entry, sizeof(entry));
+    }
+    return !cursor->failed && !block->column_memory.failed;
+}
+
+/* Checks the groups' row counts against the sequence, so that unpacking needs no bounds. */
+static bool counts_agree(const struct gt_block *block)
+{
+    const struct gt_template_info *infos =
+        GT_ITEMS(&block->definitions->template_infos, struct gt_template_info);
+    /* Neighbours count apart, so that no increment waits for the one before. */
+    uint32_t counts[4][GT_MAX_LAYOUTS] = {0};
+    for (size_t i = 0; i < block->count; i++)
+        counts[i % 4][infos[block->sequence[i]].layout]++;
+    for (unsigned i = 0; i < block->definitions->layout_count; i++)
+        if (counts[0][i] + counts[1][i] + counts[2][i] + counts[3][i] !=
+            (block->by_layout[i] ? block->by_layout[i]->rows.count : 0))
+            return false;
+    return true;
+}
+
+static bool assign_memory(struct gt_block *block)
+{
+    size_t value_count = 0, row_count = 0;
+    for (unsigned i = 0; i < block->group_count; i++) {
+        block->groups[i].first_row = row_count;
+        row_count += block->groups[i].rows.count + 1; /* one spare, see gt_group_unpack_rows */
+        value_count += block->groups[i].rows.count * block->groups[i].column_count;
+    }
+    gt_bytes_clear(&block->row_memory);
+    gt_bytes_clear(&block->value_memory);
+    if (value_count > GT_MAX_CHUNK_VALUES ||
+        !gt_bytes_extend(&block->row_memory, row_count * sizeof(struct gt_row)) ||
+        !gt_bytes_extend(&block->value_memory, value_count * sizeof(uint64_t)) ||
+        !gt_bytes_reserve(&block->column_memory, 0))
+        return false;
+    struct gt_block_column *column = GT_ITEMS(&block->column_memory, struct gt_block_column);
+    uint64_t *values = GT_ITEMS(&block->value_memory, uint64_t);
+    for (unsigned i = 0; i < block->group_count; i++) {
+        block->groups[i].columns = column;
+        for (unsigned c = 0; c < block->groups[i].column_count; c++, column++) {
+            column->values = values;
+            values += block->groups[i].rows.count;
+        }
+    }
+    return true;
+}
+
+bool gt_block_open(struct gt_block *block, const struct gt_definitions *definitions,
+                   ZSTD_DCtx *zstd, struct gt_view payload)
+{
+    struct gt_cursor cursor = gt_cursor_over(payload);
+    block->definitions = definitions;
+    block->decoder.zstd = zstd;
+    block->group_count = 0;
+    memset(block->by_layout, 0, sizeof(block->by_layout));
+    gt_bytes_clear(&block->column_memory);
+    if (!read_sequence(block, &cursor))
+        return false;
+    while (gt_cursor_more(&cursor))
+        if (!read_group(block, &cursor))
+            return false;
+    return counts_agree(block) && assign_memory(block);
+}
+
+void gt_block_free(struct gt_block *block)
+{
+    gt_column_scratch_free(&block->decoder.scratch);
+    gt_bytes_free(&block->buffer_lengths);
+    gt_bytes_free(&block->sequence_memory);
+    gt_bytes_free(&block->row_memory);
+    gt_bytes_free(&block->column_memory);
+    gt_bytes_free(&block->value_memory);
+}
+
+void gt_group_unpack_rows(struct gt_block *block, struct gt_group *group)
+{
+    if (group->rows.items)
+        return;
+    const struct gt_definitions *definitions = block->definitions;
+    const struct gt_template_info *infos =
+        GT_ITEMS(&definitions->template_infos, struct gt_template_info);
+    uint16_t launch_masks[GT_MAX_LAYOUTS] = {0};
+    for (unsigned i = 0; i < definitions->layout_count; i++)
+        if (group->layout->category == GT_CATEGORY_CALL &&
+            definitions->layouts[i]->category == GT_CATEGORY_WORK)
+            launch_masks[i] = UINT16_MAX;
+
+    struct gt_row *row = GT_ITEMS(&block->row_memory, struct gt_row) + group->first_row;
+    group->rows.items = row;
+    const uint16_t *sequence = block->sequence;
+    uint16_t launched = 0;
+    /* Every record is written and only the group's own are kept: no branch to mispredict. */
+    for (size_t i = 0, count = block->count, number = group->layout_number; i < count; i++) {
+        uint16_t id = sequence[i];
+        struct gt_template_info info = infos[id];
+        *row = (struct gt_row){id, info.lane, launched};
+        row += info.layout == number;
+        launched = (id + 1) & launch_masks[info.layout];
+    }
+}
+
+static bool unpack_column(struct gt_block *block, struct gt_group *group, unsigned index)
+{
+    struct gt_block_column *first = group->columns, *entry = first + index;
+    if (entry->unpacked)
+        return true;
+    if (entry->column.coding != GT_CODING_DELTA && !first->unpacked) {
+        bool has_end = group->column_count > 1 && first[1].column.coding == GT_CODING_END;
+        if (!gt_spans_decode(&block->decoder, &group->rows, first->stored, first->values,
+                             has_end ? first[1].values : NULL))
+            return false;
+        first->unpacked = first[has_end].unpacked = true;
+    }
+    entry->unpacked =
+        entry->unpacked || gt_deltas_decode(&block->decoder, &group->rows, entry->column,
+                                            entry->stored, first->values, entry->values);
+    return entry->unpacked;
+}
+
+static bool column_affects(const struct gt_group *group, unsigned index,
+                           const struct gt_field *field)
+{
+    struct gt_column column = group->columns[index].column;
+    return gt_field_overlaps(field, column.offset, column.size) ||
+           (field->selector && gt_field_overlaps(&group->layout->fields[field->selector - 1],
+                                                 column.offset, column.size));
+}
+
+bool gt_group_unpack_field(struct gt_block *block, struct gt_group *group,
+                           const struct gt_field *field)
+{
+    gt_group_unpack_rows(block, group);
+    for (unsigned i = 0; i < group->column_count; i++)
+        if ((!field || column_affects(group, i, field)) && !unpack_column(block, group, i))
+            return false;
+    return true;
+}
+
+bool gt_group_unpack(struct gt_block *block, struct gt_group *group)
+{
+    return gt_group_unpack_field(block, group, NULL);
+}
+
+bool gt_group_field_varies(const struct gt_group *group, const struct gt_field *field)
+{
+    for (unsigned i = 0; i < group->column_count; i++)
+        if (column_affects(group, i, field))
+            return true;
+    return false;
+}
+
+const uint64_t *gt_group_values(const struct gt_group *group, const struct gt_field *field)
+{
+    if (field->bits || field->count || field->selector)
+        return NULL;
+    for (unsigned i = 0; i < group->column_count; i++) {
+        const struct gt_block_column *entry = &group->columns[i];
+        if (entry->unpacked && entry->column.offset == field->offset &&
+            entry->column.size == field->size)
+            return entry->values;
+    }
+    return NULL;
+}

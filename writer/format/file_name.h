@@ -1,0 +1,8 @@
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* The name used when `path` is taken: "trace.gtrace" and 2 give "trace.2.gtrace". False if it
+ * does not fit in `size`. */
+bool gt_sibling_name(const char *path, unsigned number, char *sibling, size_t size);

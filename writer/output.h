@@ -1,0 +1,32 @@
+/* The I/O thread. Its bounded queue of finished chunks rides out a stalled disk. */
+#pragma once
+
+#include "writer/base/thread.h"
+#include "writer/file.h"
+
+struct gt_output_options {
+    const char *path;        /* absolute, as the program may change folder */
+    struct gt_view metadata; /* a metadata payload */
+    /* Called on the I/O thread when the file has been created, and when writing first fails. */
+    void (*on_change)(const struct gt_file *file);
+};
+
+struct gt_output {
+    struct gt_output_options options;
+    struct gt_file file;
+    bool created; /* the file is made for the first chunk */
+    pthread_t thread;
+
+    pthread_mutex_t lock; /* guards the rest; never held during I/O */
+    pthread_cond_t changed;
+    struct gt_queued_chunk *head, *tail;
+    size_t queued_bytes;
+    bool closing, cut_off;
+};
+
+/* `output` is zeroed, and what `options` points to outlives it. Returns 0 or a negative errno. */
+int gt_output_start(struct gt_output *output, const struct gt_output_options *options);
+/* A gt_chunk_sink. Waits while the queue is full. */
+void gt_output_push(void *output, const struct gt_chunk_header *header, const void *payload);
+/* Writes everything, closes the file if there is one, and ends the thread. */
+void gt_output_finish(struct gt_output *output, bool cut_off);

@@ -1,0 +1,51 @@
+/* The buffers that sources fill. All calls are thread-safe and take no lock. Buffers are never
+ * freed: a source may write to one at any time, even while the process exits. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "writer/base/strings.h"
+#include "writer/format/layout.h"
+#include "writer/ring.h"
+
+enum {
+    GT_MAX_BUFFERS = 8191
+};
+
+enum gt_buffer_state {
+    GT_BUFFER_FREE,
+    GT_BUFFER_LENT,
+    GT_BUFFER_RETURNED,
+    GT_BUFFER_QUEUED
+};
+
+struct gt_buffer {
+    uint8_t *data; /* page-aligned, and all zero when lent */
+    size_t capacity;
+
+    /* Set by the source before it submits the buffer. */
+    const struct gt_source *source;
+    size_t used;
+    struct gt_string_list strings; /* what the records' pointer fields name, as id + 1 */
+
+    /* Each change hands the buffer from one thread to another. */
+    _Atomic enum gt_buffer_state state;
+};
+
+struct gt_pool {
+    size_t buffer_size;
+    struct gt_ring *free;
+    atomic_uint count;
+    struct gt_buffer *_Atomic by_address[2 * (GT_MAX_BUFFERS + 1)];
+};
+
+/* `pool` is zeroed. */
+bool gt_pool_init(struct gt_pool *pool, size_t buffer_size);
+/* Adds a free buffer whose pages are already touched. */
+bool gt_pool_grow(struct gt_pool *pool);
+/* NULL when none is free. Makes no allocation or system call. */
+struct gt_buffer *gt_pool_lend(struct gt_pool *pool);
+/* Takes back the lent buffer that starts at `data`. NULL if there is none. */
+struct gt_buffer *gt_pool_take_back(struct gt_pool *pool, const uint8_t *data);
+/* Zeroes a buffer that was taken back and makes it free. */
+void gt_pool_recycle(struct gt_pool *pool, struct gt_buffer *buffer);

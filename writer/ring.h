@@ -1,0 +1,14 @@
+/* A lock-free queue of pointers, for any number of producers and consumers. */
+#pragma once
+
+#include <stdbool.h>
+
+struct gt_ring;
+
+/* Holds fewer than `capacity` items, which must be a power of two. */
+struct gt_ring *gt_ring_create(unsigned capacity);
+void gt_ring_destroy(struct gt_ring *ring);
+bool gt_ring_push(struct gt_ring *ring, void *item);
+/* NULL when empty. */
+void *gt_ring_pop(struct gt_ring *ring);
+unsigned gt_ring_size(const struct gt_ring *ring);

@@ -1,0 +1,226 @@
+#include "writer/writer.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "writer/base/units.h"
+#include "writer/pointers.h"
+
+enum {
+    FIRST_BUFFERS = 4,
+    SPARE_BUFFERS = 2
+};
+#define PATIENCE (2 * GT_SECOND)
+#define STALL_POLL (200 * GT_MICROSECOND)
+
+struct gt_writer {
+    struct gt_writer_options options;
+    struct gt_pool pool;
+    struct gt_ring *queue;
+    atomic_size_t queued_bytes;
+    _Atomic uint64_t buffers_done;
+    atomic_bool stuck; /* no progress for PATIENCE: drop instead of waiting, until there is some */
+    atomic_bool flush_wanted, closing, cut_off;
+    sem_t wake, closed;
+    struct gt_notebook notebook;
+
+    /* The writer thread's own. */
+    struct gt_encoder *encoder;
+    struct gt_output output;
+    bool active; /* there is something worth a file */
+};
+
+static size_t footprint(const struct gt_buffer *buffer)
+{
+    return buffer->capacity + buffer->strings.text.size;
+}
+
+static bool at_cap(const struct gt_writer *writer)
+{
+    return writer->queued_bytes >= writer->options.memory_cap;
+}
+
+static bool dropping(const struct gt_writer *writer)
+{
+    return writer->options.drop_when_full || writer->stuck;
+}
+
+static void encode_buffer(struct gt_writer *writer, struct gt_buffer *buffer)
+{
+    atomic_exchange(&buffer->state, GT_BUFFER_RETURNED);
+    size_t bytes = footprint(buffer);
+    gt_encoder_add(writer->encoder, &(struct gt_batch){buffer->source, buffer->data, buffer->used,
+                                                       &buffer->strings});
+    gt_pool_recycle(&writer->pool, buffer);
+    writer->queued_bytes -= bytes;
+    writer->buffers_done++;
+    writer->stuck = false;
+}
+
+/* Until there is activity, descriptions stay in the open chunk and no file is made. */
+static void write_chunk(struct gt_writer *writer)
+{
+    writer->active =
+        writer->active || gt_encoder_totals(writer->encoder).activity ||
+        gt_notebook_has_losses(&writer->notebook) ||
+        (writer->options.descriptions_are_activity && gt_encoder_pending(writer->encoder));
+    if (!writer->active)
+        return;
+    gt_notebook_encode(&writer->notebook, writer->encoder);
+    gt_encoder_flush(writer->encoder);
+}
+
+static void *run(void *argument)
+{
+    struct gt_writer *writer = argument;
+    /* Sources hand over a buffer within half a period, and it is written within the other half. */
+    uint64_t due = GT_NEVER;
+    for (bool closing = false; !closing;) {
+        gt_wait_until(&writer->wake, due);
+        closing = writer->closing;
+        bool flush = atomic_exchange(&writer->flush_wanted, false) || closing;
+        for (unsigned left = gt_ring_size(writer->queue); left; left--) {
+            due = GT_MIN(due, gt_now() + writer->options.flush_period / 2);
+            encode_buffer(writer, gt_ring_pop(writer->queue));
+        }
+        if (flush || gt_now() >= due) {
+            write_chunk(writer);
+            due = GT_NEVER;
+        }
+        if (!closing &&
+            gt_ring_size(writer->pool.free) + gt_ring_size(writer->queue) < SPARE_BUFFERS)
+            gt_pool_grow(&writer->pool);
+    }
+    gt_output_finish(&writer->output, writer->cut_off || gt_encoder_take_lost(writer->encoder));
+    sem_post(&writer->closed);
+    return NULL;
+}
+
+static int start_threads(struct gt_writer *writer)
+{
+    pthread_t thread;
+    int error = gt_output_start(&writer->output, &writer->options.output);
+    if (error)
+        return error;
+    error = gt_thread_start(&thread, "gtrace-writer", run, writer);
+    if (error)
+        gt_output_finish(&writer->output, false);
+    else
+        pthread_detach(thread);
+    return error;
+}
+
+struct gt_writer *gt_writer_start(const struct gt_writer_options *options)
+{
+    struct gt_writer *writer = calloc(1, sizeof(*writer));
+    if (!writer)
+        return NULL;
+    writer->options = *options;
+    sem_init(&writer->wake, 0, 0);
+    sem_init(&writer->closed, 0, 0);
+    gt_notebook_init(&writer->notebook);
+    writer->queue = gt_ring_create(GT_MAX_BUFFERS + 1);
+    writer->encoder = gt_encoder_create(gt_output_push, &writer->output);
+    bool ready = gt_pool_init(&writer->pool, options->buffer_size);
+    for (int i = 0; i < FIRST_BUFFERS; i++)
+        ready = ready && gt_pool_grow(&writer->pool);
+    int error = ready && writer->queue && writer->encoder ? start_threads(writer) : -ENOMEM;
+    if (!error)
+        return writer;
+    gt_encoder_destroy(writer->encoder);
+    gt_ring_destroy(writer->queue);
+    gt_ring_destroy(writer->pool.free);
+    free(writer);
+    errno = -error;
+    return NULL;
+}
+
+/* Returns a buffer, or NULL once waiting no longer makes sense. */
+static struct gt_buffer *wait_for_buffer(struct gt_writer *writer)
+{
+    struct gt_buffer *buffer = NULL;
+    uint64_t began = gt_now(), progressed = began, done = writer->buffers_done;
+    while (!buffer && writer->queued_bytes && !dropping(writer) && !writer->closing) {
+        gt_sleep(STALL_POLL);
+        buffer = gt_pool_lend(&writer->pool);
+        if (writer->buffers_done != done) {
+            done = writer->buffers_done;
+            progressed = gt_now();
+        } else if (gt_now() - progressed > PATIENCE) {
+            writer->stuck = true;
+        }
+    }
+    gt_notebook_stall(&writer->notebook, gt_now() - began);
+    return buffer;
+}
+
+struct gt_buffer *gt_writer_lend(struct gt_writer *writer)
+{
+    struct gt_buffer *buffer;
+    while (!(buffer = gt_pool_lend(&writer->pool))) {
+        bool may_wait = writer->queued_bytes && !dropping(writer) && !writer->closing;
+        if (!(may_wait && at_cap(writer)) && gt_pool_grow(&writer->pool))
+            continue;
+        if (!may_wait || (buffer = wait_for_buffer(writer)))
+            break;
+    }
+    return buffer;
+}
+
+struct gt_buffer *gt_writer_take_back(struct gt_writer *writer, const uint8_t *data)
+{
+    return gt_pool_take_back(&writer->pool, data);
+}
+
+void gt_writer_submit(struct gt_writer *writer, struct gt_buffer *buffer)
+{
+    struct gt_walk walk = gt_capture_pointers(buffer);
+    if (walk.readable < buffer->used) {
+        gt_notebook_loss(&writer->notebook, GT_LOSS_UNREADABLE, 1);
+        gt_writer_cut_off(writer);
+    }
+    if (walk.out_of_memory) {
+        gt_notebook_loss(&writer->notebook, GT_LOSS_MEMORY, walk.records);
+    } else if (dropping(writer) && at_cap(writer)) {
+        gt_notebook_loss(&writer->notebook, GT_LOSS_OVERFLOW, walk.records);
+    } else if (walk.records && !writer->closing) {
+        writer->queued_bytes += footprint(buffer);
+        buffer->state = GT_BUFFER_QUEUED;
+        gt_ring_push(writer->queue, buffer);
+        sem_post(&writer->wake);
+        return;
+    }
+    gt_pool_recycle(&writer->pool, buffer);
+}
+
+void gt_writer_flush(struct gt_writer *writer)
+{
+    writer->flush_wanted = true;
+    sem_post(&writer->wake);
+}
+
+struct gt_notebook *gt_writer_notebook(struct gt_writer *writer)
+{
+    return &writer->notebook;
+}
+
+void gt_writer_cut_off(struct gt_writer *writer)
+{
+    writer->cut_off = true;
+}
+
+bool gt_writer_close(struct gt_writer *writer, uint64_t deadline, struct gt_writer_totals *totals)
+{
+    writer->closing = true;
+    sem_post(&writer->wake);
+    if (!gt_wait_until(&writer->closed, deadline))
+        return false;
+    const struct gt_file *file = &writer->output.file;
+    *totals = (struct gt_writer_totals){
+        .file = writer->output.created ? file : NULL,
+        .lost = file->index.lost + file->unwritten,
+        .untimed_work = gt_encoder_totals(writer->encoder).untimed_work,
+        .cut_off = writer->output.cut_off,
+    };
+    return true;
+}
