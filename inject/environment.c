@@ -28,7 +28,7 @@ void gt_settings_from_environment(struct gt_settings *settings, struct gt_bytes 
         gt_setting_parse(setting, setting->fallback, settings);
         /* The program may change its environment, so text is copied, for good. */
         if (text && setting->type == GT_SETTING_TEXT)
-            text = strdup(text);
+            text = settings->copies[i] = strdup(text);
         if (text)
             gt_setting_parse(setting, text, settings);
     }

@@ -1,5 +1,5 @@
-/* The capture settings. One table gives the environment variables, `gtrace record`'s flags and
- * docs/settings.md. */
+/* The capture settings. One table gives the environment variables and `gtrace record`'s flags.
+ * A test holds docs/settings.md to it. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,6 +9,10 @@
 enum gt_overflow {
     GT_OVERFLOW_WAIT,
     GT_OVERFLOW_DROP
+};
+
+enum {
+    GT_MAX_SETTINGS = 64
 };
 
 struct gt_settings {
@@ -21,6 +25,8 @@ struct gt_settings {
     uint64_t flush_period;
     uint64_t keep_arguments;
     uint64_t log_level; /* enum gt_log_level */
+
+    char *copies[GT_MAX_SETTINGS]; /* the text that members above point to, where it is ours */
 };
 
 enum gt_setting_type {

@@ -13,7 +13,7 @@
 enum {
     OPTION_NO_PRELOAD = 0x100,
     FIRST_SETTING_OPTION,
-    MAX_SETTINGS = 64,
+
     MAX_LISTED = 16
 };
 
@@ -62,10 +62,10 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 
 static void parse_arguments(int argc, char **argv, struct arguments *arguments)
 {
-    static char helps[MAX_SETTINGS][400];
-    struct argp_option options[MAX_SETTINGS + 2] = {
+    static char helps[GT_MAX_SETTINGS][400];
+    struct argp_option options[GT_MAX_SETTINGS + 2] = {
         {"no-preload", OPTION_NO_PRELOAD, NULL, 0, "Do not add the library to LD_PRELOAD"}};
-    for (size_t i = 0; i < GT_MIN(gt_setting_count, MAX_SETTINGS); i++) {
+    for (size_t i = 0; i < gt_setting_count; i++) {
         const struct gt_setting *setting = &gt_setting_table[i];
         bool has_default = setting->value_name && *setting->fallback;
         snprintf(helps[i], sizeof(helps[i]), "%s (%s%s%s)", setting->help, setting->variable,

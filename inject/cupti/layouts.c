@@ -32,12 +32,12 @@ unsigned gt_cupti_probe_size(const struct gt_cupti *cupti, uint32_t kind)
 
 static void *allocate(struct gt_cupti_layouts *layouts, size_t size)
 {
-    void *block = calloc(1, size);
-    if (block)
-        gt_bytes_put(&layouts->blocks, (void *)&block, sizeof(block));
-    else
-        layouts->blocks.failed = true;
-    return block;
+    void **kept = gt_bytes_extend(&layouts->blocks, sizeof(*kept));
+    if (!kept)
+        return NULL;
+    *kept = calloc(1, size);
+    layouts->blocks.failed |= !*kept;
+    return *kept;
 }
 
 /* The runtime's names end in the CUDA version that added them, as in cudaMalloc_v3020. */

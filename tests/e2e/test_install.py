@@ -17,9 +17,10 @@ int main(int argc, char **argv)
         return puts(error), 2;
     uint64_t blocks = 0, value;
     while (gtdecode_next(trace))
-        if (gtdecode_number(trace, "grid_x", &value) && strstr(gtdecode_demangled(trace), "::scale"))
+        if (gtdecode_number(trace, "grid_x", &value) && strstr(gtdecode_demangled(trace), "scale"))
             blocks += value;
-    printf("%s %lu %d\\n", gtdecode_metadata(trace, "program"), blocks, gtdecode_is_complete(trace));
+    const char *program = gtdecode_metadata(trace, "program");
+    printf("%s %lu %d\\n", program, blocks, gtdecode_is_complete(trace));
     gtdecode_close(trace);
 }
 """

@@ -1,6 +1,7 @@
 """The GTRACE_ variables."""
 
 import os
+import re
 import socket
 
 import pytest
@@ -105,3 +106,14 @@ def test_no_environment_or_arguments_are_stored_unless_asked(work):
 
 def test_log_off_is_silent(work):
     assert work.capture(SMALL, GTRACE_LOG="off", GTRACE_OVERFLOW="x").stderr == ""
+
+
+def test_the_docs_list_every_setting_with_its_flag_and_default(work):
+    usage = work.run(harness.GTRACE, "record", "--help", ARGP_HELP_FMT="rmargin=2000").stdout
+    pattern = r"(--[\w-]+)(?:(?!\n +-).)*?\((GTRACE_\w+)(?:; default (\S+))?\)"
+    settings = re.findall(pattern, usage, re.S)
+    page = (harness.ROOT / "docs" / "settings.md").read_text()
+    rows = dict(re.findall(r"^\| `(GTRACE_\w+)` \|(.*)", page, re.M))
+    assert len(settings) >= 9 and set(rows) == {variable for _, variable, _ in settings}
+    for flag, variable, default in settings:
+        assert f"`{flag}`" in rows[variable] and (not default or f"`{default}`" in rows[variable])

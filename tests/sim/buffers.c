@@ -83,7 +83,8 @@ static struct buffer *request_buffer(void)
         crash("the client's buffer is misaligned or too small");
     if (!sim.zeroed_by_client)
         memset(buffer.data, 0, buffer.size);
-    else if (!sim.calm && (buffer.data[0] || memcmp(buffer.data, buffer.data + 1, buffer.size - 1)))
+    else if (!sim.calm &&
+             (buffer.data[0] || memcmp(buffer.data, buffer.data + 1, buffer.size - 1) != 0))
         crash("the client promised a zeroed buffer");
     uint64_t held = ++sim_ledger.requests - sim_ledger.completions;
     if (held > sim_ledger.most_held)

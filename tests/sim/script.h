@@ -1,4 +1,4 @@
-/* A workload script, parsed into CUPTI records. README.md describes the text. */
+/* A workload script, parsed into CUPTI records. docs/testing.md describes the text. */
 #pragma once
 
 #include <stdint.h>

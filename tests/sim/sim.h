@@ -1,5 +1,5 @@
 /* How the stand-in driver, the stand-in libcupti and the programs that drive them talk. The
- * product sees none of this. README.md lists the SIM_ variables. */
+ * product sees none of this. docs/testing.md lists the SIM_ variables. */
 #pragma once
 
 #include <stdbool.h>

@@ -243,7 +243,7 @@ static inline bool renumber_strings(struct gt_encoder *encoder, const struct gt_
         uint64_t local = gt_load(record + field->offset, 8);
         if (!local || !gt_field_present(shape->layout, field, record))
             continue;
-        if (GT_UNLIKELY(local > GT_ITEM_COUNT(&encoder->string_ids, uint32_t))) {
+        if (GT_UNLIKELY(!batch->strings || local > gt_string_list_count(batch->strings))) {
             gt_store(record + field->offset, 8, 0);
             continue;
         }
