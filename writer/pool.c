@@ -37,7 +37,6 @@ bool gt_pool_grow(struct gt_pool *pool)
         pool->count--;
         return false;
     }
-    buffer->state = GT_BUFFER_FREE;
     for (size_t probe = 0;; probe++) {
         struct gt_buffer *empty = NULL;
         if (atomic_compare_exchange_strong(slot_for(pool, buffer->data, probe), &empty, buffer))
@@ -50,22 +49,17 @@ struct gt_buffer *gt_pool_lend(struct gt_pool *pool)
 {
     struct gt_buffer *buffer = gt_ring_pop(pool->free);
     if (buffer)
-        atomic_exchange(&buffer->state, GT_BUFFER_LENT);
+        buffer->lent = true;
     return buffer;
 }
 
 struct gt_buffer *gt_pool_take_back(struct gt_pool *pool, const uint8_t *data)
 {
     struct gt_buffer *buffer;
-    for (size_t probe = 0; (buffer = *slot_for(pool, data, probe)); probe++) {
-        if (buffer->data != data)
-            continue;
-        enum gt_buffer_state lent = GT_BUFFER_LENT;
-        if (!atomic_compare_exchange_strong(&buffer->state, &lent, GT_BUFFER_RETURNED))
-            return NULL;
-        break;
-    }
-    return buffer;
+    for (size_t probe = 0; (buffer = *slot_for(pool, data, probe)); probe++)
+        if (buffer->data == data)
+            return atomic_exchange(&buffer->lent, false) ? buffer : NULL;
+    return NULL;
 }
 
 void gt_pool_recycle(struct gt_pool *pool, struct gt_buffer *buffer)
@@ -76,6 +70,5 @@ void gt_pool_recycle(struct gt_pool *pool, struct gt_buffer *buffer)
     if (buffer->strings.text.capacity > buffer->capacity / 2)
         gt_string_list_free(&buffer->strings);
     gt_string_list_clear(&buffer->strings);
-    buffer->state = GT_BUFFER_FREE;
     gt_ring_push(pool->free, buffer);
 }

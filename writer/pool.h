@@ -12,13 +12,6 @@ enum {
     GT_MAX_BUFFERS = 8191
 };
 
-enum gt_buffer_state {
-    GT_BUFFER_FREE,
-    GT_BUFFER_LENT,
-    GT_BUFFER_RETURNED,
-    GT_BUFFER_QUEUED
-};
-
 struct gt_buffer {
     uint8_t *data; /* page-aligned, and all zero when lent */
     size_t capacity;
@@ -28,8 +21,7 @@ struct gt_buffer {
     size_t used;
     struct gt_string_list strings; /* what the records' pointer fields name, as id + 1 */
 
-    /* Each change hands the buffer from one thread to another. */
-    _Atomic enum gt_buffer_state state;
+    atomic_bool lent;
 };
 
 struct gt_pool {

@@ -1,5 +1,4 @@
-/* Built without the thread sanitizer, which cannot see ck's fences. Items carry their own
- * atomic state, which it can see. */
+/* Built without the thread sanitizer, which cannot see ck's fences; ring.h tells it instead. */
 #include "writer/ring.h"
 
 #include <ck_ring.h>
@@ -23,12 +22,12 @@ void gt_ring_destroy(struct gt_ring *ring)
     free(ring);
 }
 
-bool gt_ring_push(struct gt_ring *ring, void *item)
+bool gt_ring_enqueue(struct gt_ring *ring, void *item)
 {
     return ck_ring_enqueue_mpmc(&ring->ring, ring->slots, item);
 }
 
-void *gt_ring_pop(struct gt_ring *ring)
+void *gt_ring_dequeue(struct gt_ring *ring)
 {
     void *item;
     return ck_ring_dequeue_mpmc(&ring->ring, ring->slots, (void *)&item) ? item : NULL;

@@ -47,7 +47,6 @@ static bool dropping(const struct gt_writer *writer)
 
 static void encode_buffer(struct gt_writer *writer, struct gt_buffer *buffer)
 {
-    atomic_exchange(&buffer->state, GT_BUFFER_RETURNED);
     size_t bytes = footprint(buffer);
     gt_encoder_add(writer->encoder, &(struct gt_batch){buffer->source, buffer->data, buffer->used,
                                                        &buffer->strings});
@@ -185,7 +184,6 @@ void gt_writer_submit(struct gt_writer *writer, struct gt_buffer *buffer)
         gt_notebook_loss(&writer->notebook, GT_LOSS_OVERFLOW, walk.records);
     } else if (walk.records && !writer->closing) {
         writer->queued_bytes += footprint(buffer);
-        buffer->state = GT_BUFFER_QUEUED;
         gt_ring_push(writer->queue, buffer);
         sem_post(&writer->wake);
         return;

@@ -33,6 +33,8 @@ foreach version, root : cupti_roots
   cupti = shared_library(
     'cupti' + suffix,
     files('buffers.c', 'cupti.c', 'delivery.c', 'ledger.c', 'operations.c'),
+    # LeakSanitizer crashes on the dynamic thread-locals of a library that was loaded late.
+    c_args: '-ftls-model=initial-exec',
     soversion: version.split('.')[0],
     link_with: [records, sim_driver],
     dependencies: sim_deps[version],

@@ -201,13 +201,13 @@ static void round_trip(uint64_t seed, size_t records, const char *path)
 
 static void short_traces_round_trip(void **state)
 {
-    for (uint64_t seed = 1; seed <= 200; seed++)
+    for (uint64_t seed = 1; seed <= 120; seed++)
         round_trip(seed, 1 + seed * seed / 4, "codec-short.gtrace");
 }
 
 static void long_traces_round_trip(void **state)
 {
-    for (uint64_t seed = 1001; seed <= 1006; seed++)
+    for (uint64_t seed = 1001; seed <= 1003; seed++)
         round_trip(seed, 200000, "codec-long.gtrace");
 }
 

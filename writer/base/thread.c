@@ -2,9 +2,6 @@
 
 #include <errno.h>
 #include <signal.h>
-#ifdef __SANITIZE_THREAD__
-#include <sanitizer/tsan_interface.h>
-#endif
 
 #include "writer/base/units.h"
 
@@ -31,10 +28,7 @@ bool gt_wait_until(sem_t *semaphore, uint64_t deadline)
     while (sem_clockwait(semaphore, CLOCK_MONOTONIC, &until))
         if (errno != EINTR)
             return false;
-            /* The thread sanitizer does not know that sem_clockwait synchronises. */
-#ifdef __SANITIZE_THREAD__
-    __tsan_acquire(semaphore);
-#endif
+            GT_TSAN_ACQUIRE(semaphore); /* it does not know sem_clockwait */
     return true;
 }
 

@@ -7,6 +7,16 @@
 #include <stdint.h>
 #include <time.h>
 
+/* Tell the thread sanitizer of an ordering that it cannot see. */
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#define GT_TSAN_RELEASE(address) __tsan_release(address)
+#define GT_TSAN_ACQUIRE(address) __tsan_acquire(address)
+#else
+#define GT_TSAN_RELEASE(address) (void)(address)
+#define GT_TSAN_ACQUIRE(address) (void)(address)
+#endif
+
 #define GT_NEVER UINT64_MAX
 
 static inline uint64_t gt_clock(clockid_t clock)
