@@ -38,6 +38,7 @@ subdir('writer')
 subdir('inject')
 subdir('decode')
 subdir('tools')
+subdir('decode/python')
 
 if get_option('tests')
   subdir('tests')

@@ -27,3 +27,7 @@ endif
 subdir('sim')
 subdir('e2e')
 subdir('bench')
+subdir('nvtx')
+subdir('library')
+subdir('fuzz')
+subdir('gpu')

@@ -3,3 +3,7 @@
 
 int gt_command_info(int argc, char **argv);
 int gt_command_record(int argc, char **argv);
+int gt_command_start(int argc, char **argv);
+int gt_command_stop(int argc, char **argv);
+int gt_command_import(int argc, char **argv);
+int gt_command_report(int argc, char **argv);

@@ -7,6 +7,10 @@ static const struct command {
     const char *summary;
 } commands[] = {
     {"record", gt_command_record, "Run a program and record its GPU activity"},
+    {"start", gt_command_start, "Start recording in a running program"},
+    {"stop", gt_command_stop, "Stop recording in a running program"},
+    {"report", gt_command_report, "Say where the time went"},
+    {"import", gt_command_import, "Turn another profiler's file into a trace"},
     {"info", gt_command_info, "Say what a trace holds, and whether it is complete"},
 };
 

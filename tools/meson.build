@@ -13,17 +13,17 @@ bin_to_lib = run_command(
   check: true,
 ).stdout().strip()
 
+# Each folder adds its subcommands to these.
+gtrace_sources = files('gtrace.c', 'info.c')
+gtrace_deps = [cli_dep]
+subdir('control')
+subdir('import')
+subdir('report')
+
 gtrace = executable(
   'gtrace',
-  settings_source,
-  files(
-    'child.c',
-    'gtrace.c',
-    'info.c',
-    'injection.c',
-    'record.c',
-  ),
+  gtrace_sources,
   c_args: '-DGT_BIN_TO_LIB="@0@"'.format(bin_to_lib),
-  dependencies: cli_dep,
+  dependencies: gtrace_deps,
   install: true,
 )

@@ -12,6 +12,11 @@ benchmarks = {
   'throughput': 'capture',
   'memory': 'capture',
   'decode': 'decode',
+  'kinds': 'kinds',
+  'nvtx': 'nvtx',
+  'report': 'report',
+  'import': 'importers',
+  'library': 'library',
 }
 foreach name, module : benchmarks
   benchmark(name, python, args: ['-m', 'bench.' + module, name], env: python_env, timeout: 1800)

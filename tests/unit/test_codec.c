@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "decode/gtdecode.h"
+#include "decode/library/gtdecode.h"
 #include "tests/sim/sim.h"
 #include "tests/unit/unit.h"
 #include "writer/file.h"

@@ -28,7 +28,7 @@ bool gt_wait_until(sem_t *semaphore, uint64_t deadline)
     while (sem_clockwait(semaphore, CLOCK_MONOTONIC, &until))
         if (errno != EINTR)
             return false;
-            GT_TSAN_ACQUIRE(semaphore); /* it does not know sem_clockwait */
+    GT_TSAN_ACQUIRE(semaphore); /* it does not know sem_clockwait */
     return true;
 }
 

@@ -4,10 +4,10 @@
 
 #include "inject/log.h"
 #include "inject/settings.h"
-#include "tools/child.h"
 #include "tools/cli.h"
 #include "tools/commands.h"
-#include "tools/injection.h"
+#include "tools/control/child.h"
+#include "tools/control/injection.h"
 #include "writer/base/units.h"
 
 enum {

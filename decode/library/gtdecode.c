@@ -1,5 +1,5 @@
 /* The public interface: a record at a time, over the block reader. */
-#include "decode/gtdecode.h"
+#include "decode/library/gtdecode.h"
 
 #include <stdio.h>
 #include <stdlib.h>

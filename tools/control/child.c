@@ -1,4 +1,4 @@
-#include "tools/child.h"
+#include "tools/control/child.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "tools/injection.h"
+#include "tools/control/injection.h"
 
 #include <errno.h>
 #include <libgen.h>

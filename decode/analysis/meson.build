@@ -1,0 +1,1 @@
+analysis_dep = decode_dep
