@@ -11,8 +11,8 @@ static const struct {
     const char *name, *list;
 } presets[] = {
     {"minimal", MINIMAL},
-    {"default", MINIMAL ",runtime,driver,context,stream"},
-    {"all", MINIMAL ",runtime,driver,context,stream"},
+    {"default", MINIMAL ",runtime,driver,context,stream,nvtx"},
+    {"all", MINIMAL ",runtime,driver,context,stream,nvtx"},
 };
 
 static bool equals(struct gt_view name, const char *word)
@@ -33,6 +33,10 @@ static struct gt_view take_item(const char **list)
 
 static bool set_kind(struct gt_kind_set *set, struct gt_view name, bool wanted)
 {
+    if (equals(name, "nvtx")) {
+        set->nvtx = wanted;
+        return true;
+    }
     for (size_t i = 0; i < gt_cupti_kind_names.count; i++) {
         if (equals(name, gt_cupti_kind_names.items[i].name)) {
             set->has[gt_cupti_kind_names.items[i].value] = wanted;
@@ -67,7 +71,7 @@ struct gt_kind_set gt_kinds_parse(const char *list)
             gt_log(GT_LOG_WARNING, "GTRACE_KINDS: '%.*s' is not a kind or preset; skipping it",
                    (int)GT_MIN(name.size, 100), name.data);
     }
-    if (!memchr(set.has, true, sizeof(set.has))) {
+    if (!set.nvtx && !memchr(set.has, true, sizeof(set.has))) {
         gt_log(GT_LOG_WARNING, "GTRACE_KINDS selects nothing; using default");
         set_preset(&set, gt_view_of_text("default"), true);
     }

@@ -5,6 +5,7 @@
 
 struct gt_kind_set {
     bool has[GT_CUPTI_MAX_KINDS];
+    bool nvtx; /* gtrace's own NVTX capture, which needs no CUPTI */
 };
 
 /* A list that starts with a removal starts from the default. An unknown name gets a line on
