@@ -5,6 +5,7 @@
 #define GT_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define GT_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define GT_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+#define GT_NOINLINE __attribute__((noinline))
 #define GT_EXPORT __attribute__((visibility("default")))
 
 #define GT_KIB(n) ((size_t)(n) << 10)

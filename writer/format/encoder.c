@@ -1,6 +1,7 @@
 /* Splits each record into a template, which the segment stores once, and a row of values. */
 #include <stdlib.h>
 
+#include "writer/base/cpu.h"
 #include "writer/format/encoder_state.h"
 #include "writer/format/notes.h"
 
@@ -11,6 +12,10 @@ enum {
     SEGMENT_STRINGS = 1 << 17,
     SEGMENT_TABLE_BYTES = 4 << 20,
     CHUNK_VALUES = GT_MAX_CHUNK_VALUES / 2,
+};
+
+enum {
+    PREFETCH_DISTANCE = 1024
 };
 
 struct gt_encoder *gt_encoder_create(gt_chunk_sink *sink, void *context)
@@ -55,7 +60,7 @@ static void forget(struct gt_bytes *cache)
         memset(cache->data, 0, cache->size);
 }
 
-static void start_segment(struct gt_encoder *encoder)
+GT_NOINLINE static void start_segment(struct gt_encoder *encoder)
 {
     encoder->segment++;
     encoder->definition_chunks = 0;
@@ -70,7 +75,7 @@ static void start_segment(struct gt_encoder *encoder)
     forget(&encoder->string_ids);
 }
 
-void gt_encoder_flush(struct gt_encoder *encoder)
+GT_NOINLINE void gt_encoder_flush(struct gt_encoder *encoder)
 {
     if (!gt_encoder_write_chunk(encoder) || encoder->segment_rows >= SEGMENT_ROWS ||
         encoder->segment_chunks >= SEGMENT_CHUNKS)
@@ -92,7 +97,8 @@ static bool segment_is_full(const struct gt_encoder *encoder)
            encoder->shape_count == GT_MAX_LAYOUTS;
 }
 
-static struct gt_shape *shape_for(struct gt_encoder *encoder, const struct gt_layout *layout)
+GT_NOINLINE static struct gt_shape *shape_for(struct gt_encoder *encoder,
+                                              const struct gt_layout *layout)
 {
     for (unsigned i = 0; i < encoder->shape_count; i++)
         if (encoder->shapes[i]->layout == layout)
@@ -161,8 +167,8 @@ struct follow_up {
     struct gt_shape *flooded;
 };
 
-static uint32_t look_up_template(struct gt_encoder *encoder, struct gt_shape *shape,
-                                 const uint8_t *record, struct follow_up *follow_up)
+GT_NOINLINE static uint32_t look_up_template(struct gt_encoder *encoder, struct gt_shape *shape,
+                                             const uint8_t *record, struct follow_up *follow_up)
 {
     uint64_t key[1 + GT_MAX_RECORD_BYTES / 8];
     key[0] = shape->number;
@@ -222,8 +228,8 @@ static inline uint32_t template_of(struct gt_encoder *encoder, struct gt_shape *
     return id;
 }
 
-static uint32_t look_up_string(struct gt_encoder *encoder, struct gt_view string,
-                               struct follow_up *follow_up)
+GT_NOINLINE static uint32_t look_up_string(struct gt_encoder *encoder, struct gt_view string,
+                                           struct follow_up *follow_up)
 {
     bool added;
     uint32_t id = gt_string_set_add(&encoder->strings, string.data, string.size, &added);
@@ -284,7 +290,7 @@ static inline bool add_record(struct gt_encoder *encoder, struct gt_shape *shape
     return true;
 }
 
-static void act_on(struct gt_encoder *encoder, struct follow_up follow_up)
+GT_NOINLINE static void act_on(struct gt_encoder *encoder, struct follow_up follow_up)
 {
     if (segment_is_full(encoder)) {
         gt_encoder_end_segment(encoder);
@@ -306,7 +312,7 @@ static uint64_t loss_noted_by(const struct gt_batch *batch, const uint8_t *recor
     return gt_load(record + offsetof(struct gt_loss_note, count), 8);
 }
 
-void gt_encoder_add(struct gt_encoder *encoder, const struct gt_batch *batch)
+static void add_batch(struct gt_encoder *encoder, const struct gt_batch *batch)
 {
     size_t string_count = batch->strings ? gt_string_list_count(batch->strings) : 0;
     struct gt_shape **shapes =
@@ -315,6 +321,9 @@ void gt_encoder_add(struct gt_encoder *encoder, const struct gt_batch *batch)
     uint8_t *at = batch->data, *end = at + batch->size;
     for (const struct gt_layout *layout; (layout = gt_source_layout_at(batch->source, at, end));
          at += layout->size) {
+        /* Another core wrote these bytes. */
+        for (size_t line = 0; line < 4; line++)
+            __builtin_prefetch(at + PREFETCH_DISTANCE + 64 * line, 1);
         if (GT_UNLIKELY(encoder->row_count == GT_MAX_CHUNK_RECORDS ||
                         encoder->value_count >= CHUNK_VALUES))
             gt_encoder_flush(encoder);
@@ -338,6 +347,17 @@ void gt_encoder_add(struct gt_encoder *encoder, const struct gt_batch *batch)
         }
     }
     gt_encoder_end_batch(encoder);
+}
+
+GT_FOR_MODERN_CPU static void add_batch_fast(struct gt_encoder *encoder,
+                                             const struct gt_batch *batch)
+{
+    add_batch(encoder, batch);
+}
+
+void gt_encoder_add(struct gt_encoder *encoder, const struct gt_batch *batch)
+{
+    (gt_cpu_is_modern() ? add_batch_fast : add_batch)(encoder, batch);
 }
 
 size_t gt_encoder_pending(const struct gt_encoder *encoder)

@@ -54,14 +54,24 @@ static inline bool gt_span_model_start(struct gt_span_model *model,
     return model->lanes && model->contexts && model->latest;
 }
 
-/* A history not seen before starts from what its template did last, and is `fresh`. */
-static inline struct gt_span_context *gt_span_context_for(const struct gt_span_model *model,
-                                                          struct gt_row row, bool *fresh)
+/* Adds the row to its lane's history, and returns that. */
+static inline uint64_t gt_span_history(struct gt_span_lane *lane, struct gt_row row)
 {
-    struct gt_span_lane *lane = &model->lanes[row.lane];
     uint64_t item = ((uint64_t)row.launched << 16 | row.template) + 1;
-    uint64_t history = lane->history = (lane->history << 8) + item * GT_HASH_MULTIPLIER;
-    size_t slot = history * GT_HASH_MULTIPLIER >> (64 - GT_SPAN_CONTEXT_BITS);
+    return lane->history = (lane->history << 8) + item * GT_HASH_MULTIPLIER;
+}
+
+static inline size_t gt_span_slot(uint64_t history)
+{
+    return history * GT_HASH_MULTIPLIER >> (64 - GT_SPAN_CONTEXT_BITS);
+}
+
+/* A history not seen before starts from what its template did last, and is `fresh`. */
+static inline struct gt_span_context *gt_span_context_of(const struct gt_span_model *model,
+                                                         uint64_t history, struct gt_row row,
+                                                         bool *fresh)
+{
+    size_t slot = gt_span_slot(history);
     struct gt_span_context *context = &model->contexts[slot];
     *fresh = context->history != history;
     if (GT_UNLIKELY(*fresh)) {
@@ -70,6 +80,12 @@ static inline struct gt_span_context *gt_span_context_for(const struct gt_span_m
     }
     model->latest[row.template] = (uint16_t)slot;
     return context;
+}
+
+static inline struct gt_span_context *gt_span_context_for(const struct gt_span_model *model,
+                                                          struct gt_row row, bool *fresh)
+{
+    return gt_span_context_of(model, gt_span_history(&model->lanes[row.lane], row), row, fresh);
 }
 
 /* For values below 2^63. */

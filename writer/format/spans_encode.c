@@ -1,10 +1,14 @@
 /* Each gap and duration becomes a one-byte symbol, for zstd's entropy coder, and some raw bits. */
 #include "writer/format/span_model.h"
 
+#include "writer/base/cpu.h"
+
 __extension__ typedef __int128 wide;
 
 enum {
     TICK_SAMPLES = 96,
+    BATCH_ROWS = 128,
+    MAX_SHORT_BITS = 56,
     MAX_BYTES_PER_ROW = 1 + 2 * GT_VARINT_MAX
 };
 
@@ -14,9 +18,14 @@ struct bit_writer {
     unsigned count;
 };
 
+static inline uint64_t low_bits(uint64_t value, unsigned count)
+{
+    return value & (((uint64_t)1 << count) - 1);
+}
+
 static inline void put_short_bits(struct bit_writer *writer, uint64_t value, unsigned count)
 {
-    writer->held |= (value & (((uint64_t)1 << count) - 1)) << writer->count;
+    writer->held |= low_bits(value, count) << writer->count;
     writer->count += count;
     gt_store(writer->at, 8, writer->held);
     writer->at += writer->count >> 3;
@@ -26,7 +35,7 @@ static inline void put_short_bits(struct bit_writer *writer, uint64_t value, uns
 
 static inline void put_bits(struct bit_writer *writer, uint64_t value, unsigned count)
 {
-    if (GT_UNLIKELY(count > 56)) {
+    if (GT_UNLIKELY(count > MAX_SHORT_BITS)) {
         put_short_bits(writer, value, 32);
         value >>= 32;
         count -= 32;
@@ -34,17 +43,14 @@ static inline void put_bits(struct bit_writer *writer, uint64_t value, unsigned 
     put_short_bits(writer, value, count);
 }
 
-/* The symbol holds the error's sign, its length beyond the noise and its two leading bits. */
-static inline uint8_t encode_value(struct gt_span_context *context, enum gt_span_part part,
-                                   bool fresh, uint64_t value, struct bit_writer *bits)
+static struct gt_values from_row(struct gt_values values, size_t row)
 {
-    int64_t error = (int64_t)(value - context->expected[part]);
-    uint64_t magnitude = (uint64_t)(error ^ (error >> 63));
-    unsigned noise = gt_span_noise_bits(context, part);
-    unsigned raw = GT_MAX(gt_bit_length(magnitude), noise + 2) - 2;
-    put_bits(bits, magnitude, raw);
-    gt_span_learn(context, part, fresh, error, magnitude);
-    return (uint8_t)((2 * (uint64_t)(raw - noise) + (magnitude >> raw)) << 1 | (error < 0));
+    return (struct gt_values){values.first + row * values.stride, values.stride};
+}
+
+static bool is_near_multiple(uint64_t interval, unsigned tick)
+{
+    return (interval + 1) % tick <= 2;
 }
 
 /* Clocks are coarser than a nanosecond: 32 ns on NVIDIA GPUs, 10 or 100 ns on some hosts. After
@@ -52,17 +58,18 @@ static inline uint8_t encode_value(struct gt_span_context *context, enum gt_span
 static unsigned detect_tick(size_t count, struct gt_values starts, struct gt_values ends)
 {
     static const unsigned ticks[] = {1024, 1000, 100, 32, 10};
-    if (count < TICK_SAMPLES / 4)
-        return 1;
-    for (size_t t = 0; t < GT_COUNT(ticks); t++) {
-        unsigned near = 0;
+    bool has_ends = ends.first != starts.first;
+    for (size_t t = 0; count >= TICK_SAMPLES / 4 && t < GT_COUNT(ticks); t++) {
+        unsigned gaps = 0, durations = 0;
         for (size_t sample = 0; sample < TICK_SAMPLES; sample++) {
             size_t row = 1 + sample * (count - 1) / TICK_SAMPLES;
-            size_t from = ends.first == starts.first ? row - 1 : row;
-            uint64_t interval = ends.first[row * ends.stride] - starts.first[from * starts.stride];
-            near += (interval + 1) % ticks[t] <= 2;
+            uint64_t start = starts.first[row * starts.stride];
+            gaps += is_near_multiple(start - ends.first[(row - 1) * ends.stride], ticks[t]);
+            durations += is_near_multiple(ends.first[row * ends.stride] - start, ticks[t]);
         }
-        if (near >= TICK_SAMPLES * 2 / 3)
+        /* A small tick never needs an escape, so it pays even if only the gaps keep to it. */
+        bool by_gaps = !has_ends || ticks[t] < GT_SPAN_REMAINDER_ESCAPE;
+        if (GT_MAX(by_gaps ? gaps : 0, has_ends ? durations : 0) >= TICK_SAMPLES * 2 / 3)
             return ticks[t];
     }
     return 1;
@@ -82,41 +89,127 @@ static inline unsigned split_ticks(uint64_t *value, unsigned tick, int64_t recip
     return (unsigned)remainder + GT_SPAN_REMAINDER_BIAS;
 }
 
+/* Rows go through the stages below a batch at a time: each short loop keeps its state in
+ * registers, which one long loop cannot. */
+struct batch {
+    const struct gt_row *rows;
+    size_t count;
+    uint64_t intervals[BATCH_ROWS][2]; /* by enum gt_span_part; then magnitudes */
+    uint64_t histories[BATCH_ROWS];
+    uint8_t raw_counts[BATCH_ROWS][2];
+};
+
+static inline void measure(struct batch *batch, struct gt_span_model model, struct gt_values starts,
+                           struct gt_values ends, struct gt_span_totals *totals)
+{
+    struct gt_span_totals sums = *totals;
+    for (size_t row = 0, count = batch->count; row < count; row++) {
+        uint64_t start = starts.first[row * starts.stride], end = ends.first[row * ends.stride];
+        struct gt_span_lane *lane = &model.lanes[batch->rows[row].lane];
+        batch->intervals[row][GT_SPAN_GAP] = start - lane->end;
+        batch->intervals[row][GT_SPAN_DURATION] = end - start;
+        lane->end = end;
+        batch->histories[row] = gt_span_history(lane, batch->rows[row]);
+        __builtin_prefetch(&model.contexts[gt_span_slot(batch->histories[row])]);
+        if (GT_UNLIKELY(!gt_times_are_believable(start, end)))
+            sums.untimed++;
+        else
+            gt_time_range_widen(&sums.time, (struct gt_time_range){start, end});
+    }
+    *totals = sums;
+}
+
+static inline uint8_t *divide(struct batch *batch, unsigned tick, uint8_t *remainders)
+{
+    int64_t reciprocal = (int64_t)(UINT64_MAX / tick + 1);
+    for (size_t row = 0, count = batch->count; row < count; row++) {
+        uint8_t *nibbles = remainders++;
+        uint64_t *parts = batch->intervals[row];
+        unsigned low = split_ticks(&parts[GT_SPAN_GAP], tick, reciprocal, &remainders);
+        unsigned high = split_ticks(&parts[GT_SPAN_DURATION], tick, reciprocal, &remainders);
+        *nibbles = (uint8_t)(low | high << 4);
+    }
+    return remainders;
+}
+
+/* The symbol holds the error's sign, its length beyond the noise and its two leading bits. */
+static inline uint8_t predict_part(struct batch *batch, size_t row, struct gt_span_context *context,
+                                   enum gt_span_part part, bool fresh)
+{
+    int64_t error = (int64_t)(batch->intervals[row][part] - context->expected[part]);
+    uint64_t magnitude = (uint64_t)(error ^ (error >> 63));
+    unsigned noise = gt_span_noise_bits(context, part);
+    unsigned raw = gt_bit_length(magnitude | (uint64_t)2 << noise) - 2;
+    gt_span_learn(context, part, fresh, error, magnitude);
+    batch->intervals[row][part] = magnitude;
+    batch->raw_counts[row][part] = (uint8_t)raw;
+    return (uint8_t)((2 * (uint64_t)(raw - noise) + (magnitude >> raw)) << 1 | (error < 0));
+}
+
+static inline void predict(struct batch *restrict batch, struct gt_span_model model, bool has_ends,
+                           uint8_t *restrict gaps, uint8_t *restrict durations)
+{
+    for (size_t row = 0, count = batch->count; row < count; row++) {
+        bool fresh;
+        struct gt_span_context *context =
+            gt_span_context_of(&model, batch->histories[row], batch->rows[row], &fresh);
+        gaps[row] = predict_part(batch, row, context, GT_SPAN_GAP, fresh);
+        if (has_ends)
+            durations[row] = predict_part(batch, row, context, GT_SPAN_DURATION, fresh);
+    }
+}
+
+static inline struct bit_writer pack(const struct batch *batch, bool has_ends,
+                                     struct bit_writer bits)
+{
+    for (size_t row = 0, count = batch->count; row < count; row++) {
+        const uint64_t *magnitudes = batch->intervals[row];
+        unsigned first = batch->raw_counts[row][GT_SPAN_GAP];
+        unsigned second = has_ends ? batch->raw_counts[row][GT_SPAN_DURATION] : 0;
+        if (GT_UNLIKELY(first + second > MAX_SHORT_BITS)) {
+            put_bits(&bits, magnitudes[GT_SPAN_GAP], first);
+            put_bits(&bits, magnitudes[GT_SPAN_DURATION], second);
+        } else {
+            put_short_bits(&bits,
+                           low_bits(magnitudes[GT_SPAN_GAP], first) | magnitudes[GT_SPAN_DURATION]
+                                                                          << first,
+                           first + second);
+        }
+    }
+    return bits;
+}
+
 static struct gt_span_totals encode_rows(struct gt_span_model model, struct gt_rows rows,
                                          struct gt_values starts, struct gt_values ends,
                                          unsigned tick, struct gt_bytes *streams)
 {
     struct gt_span_totals totals = {0};
     bool has_ends = ends.first != starts.first;
-    int64_t reciprocal = (int64_t)(UINT64_MAX / tick + 1);
-    uint8_t *gaps = streams[GT_SPAN_GAPS].data, *durations = streams[GT_SPAN_DURATIONS].data;
     uint8_t *remainders = streams[GT_SPAN_REMAINDERS].data;
     struct bit_writer bits = {.at = streams[GT_SPAN_BITS].data};
-    for (size_t row = 0; row < rows.count; row++) {
-        uint64_t start = starts.first[row * starts.stride], end = ends.first[row * ends.stride];
-        struct gt_span_lane *lane = &model.lanes[rows.items[row].lane];
-        uint64_t gap = start - lane->end, duration = end - start;
-        lane->end = end;
-        if (gt_times_are_believable(start, end))
-            gt_time_range_widen(&totals.time, (struct gt_time_range){start, end});
-        else
-            totals.untimed++;
-        if (tick > 1) {
-            uint8_t *nibbles = remainders++;
-            unsigned low = split_ticks(&gap, tick, reciprocal, &remainders);
-            *nibbles = (uint8_t)(low | split_ticks(&duration, tick, reciprocal, &remainders) << 4);
-        }
-        bool fresh;
-        struct gt_span_context *context = gt_span_context_for(&model, rows.items[row], &fresh);
-        gaps[row] = encode_value(context, GT_SPAN_GAP, fresh, gap, &bits);
-        if (has_ends)
-            durations[row] = encode_value(context, GT_SPAN_DURATION, fresh, duration, &bits);
+    struct batch batch;
+    for (size_t first = 0; first < rows.count; first += BATCH_ROWS) {
+        batch.rows = rows.items + first;
+        batch.count = GT_MIN(rows.count - first, BATCH_ROWS);
+        measure(&batch, model, from_row(starts, first), from_row(ends, first), &totals);
+        if (tick > 1)
+            remainders = divide(&batch, tick, remainders);
+        predict(&batch, model, has_ends, streams[GT_SPAN_GAPS].data + first,
+                streams[GT_SPAN_DURATIONS].data + first);
+        bits = pack(&batch, has_ends, bits);
     }
     streams[GT_SPAN_GAPS].size = rows.count;
     streams[GT_SPAN_DURATIONS].size = has_ends ? rows.count : 0;
     streams[GT_SPAN_REMAINDERS].size = (size_t)(remainders - streams[GT_SPAN_REMAINDERS].data);
     streams[GT_SPAN_BITS].size = (size_t)(bits.at - streams[GT_SPAN_BITS].data) + (bits.count > 0);
     return totals;
+}
+
+GT_FOR_MODERN_CPU static struct gt_span_totals
+encode_rows_fast(struct gt_span_model model, struct gt_rows rows, struct gt_values starts,
+                 struct gt_values ends, unsigned tick, struct gt_bytes *streams)
+{
+    return encode_rows(model, rows, starts, ends, tick, streams);
 }
 
 struct gt_span_totals gt_spans_encode(struct gt_column_encoder *encoder, const struct gt_rows *rows,
@@ -136,7 +229,8 @@ struct gt_span_totals gt_spans_encode(struct gt_column_encoder *encoder, const s
         return (struct gt_span_totals){0};
     }
     unsigned tick = detect_tick(rows->count, starts, ends);
-    struct gt_span_totals totals = encode_rows(model, *rows, starts, ends, tick, streams);
+    struct gt_span_totals totals = (gt_cpu_is_modern() ? encode_rows_fast : encode_rows)(
+        model, *rows, starts, ends, tick, streams);
     gt_bytes_put_varint(out, tick);
     for (int i = 0; i < GT_SPAN_STREAM_COUNT; i++)
         gt_stream_write(out, encoder->zstd, i == GT_SPAN_BITS ? GT_STREAM_RAW : GT_STREAM_SYMBOLS,
