@@ -4,6 +4,7 @@ decode_lib = static_library(
     'census.c',
     'filter.c',
     'names.c',
+    'open_ranges.c',
     'print/csv.c',
     'print/jsonl.c',
     'print/line.c',
