@@ -1,7 +1,14 @@
 cli_lib = static_library('gtcli', 'cli.c', 'filter_options.c', dependencies: decode_dep)
 cli_dep = declare_dependency(link_with: cli_lib, dependencies: decode_dep)
 
-gtdecode = executable('gtdecode', 'gtdecode.c', dependencies: cli_dep, install: true)
+command_tag = get_option('wheel') ? 'wheel' : 'runtime'
+gtdecode = executable(
+  'gtdecode',
+  'gtdecode.c',
+  dependencies: cli_dep,
+  install: true,
+  install_tag: command_tag,
+)
 
 # Relative, so that an installation can be moved.
 bin_to_lib = run_command(
@@ -12,6 +19,9 @@ bin_to_lib = run_command(
   get_option('prefix') / get_option('libdir'),
   check: true,
 ).stdout().strip()
+if get_option('wheel')
+  bin_to_lib = '../lib' # see decode/python/meson.build
+endif
 
 # Each folder adds its subcommands to these.
 gtrace_sources = files('gtrace.c', 'info.c')
@@ -26,4 +36,5 @@ gtrace = executable(
   c_args: '-DGT_BIN_TO_LIB="@0@"'.format(bin_to_lib),
   dependencies: gtrace_deps,
   install: true,
+  install_tag: command_tag,
 )

@@ -1,7 +1,4 @@
-/* libgtdecode: reads .gtrace files, on any Linux machine.
- *
- * A handle is used by one thread at a time. Functions that take a record act on the one that
- * gtdecode_next last moved to, and what they return is valid until the next move. */
+/* libgtdecode: reads .gtrace files, on any Linux machine, a record at a time or as Arrow tables. */
 #ifndef GTDECODE_H
 #define GTDECODE_H
 
@@ -9,12 +6,16 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "gtdecode_arrow.h"
+
 #ifdef __cplusplus
 extern "C" {
 #endif
 
 #pragma GCC visibility push(default)
 
+/* Records. A handle is used by one thread at a time. Functions that take a record act on the one
+ * that gtdecode_next last moved to, and what they return is valid until the next move. */
 struct gtdecode;
 
 /* NULL on failure, with the cause in `error` if that is not NULL. A trace that was cut short or
@@ -47,6 +48,48 @@ const char *gtdecode_demangled(struct gtdecode *trace);
 const void *gtdecode_bytes(const struct gtdecode *trace, size_t *size);
 /* True if the record was the last in the buffer that its source delivered. */
 bool gtdecode_ends_buffer(const struct gtdecode *trace);
+
+/* Tables. A job is one or more traces, as they were when it was opened. It does not change, so
+ * threads may share it, and it keeps no file open. What it returns lasts until it is closed. */
+struct gtdecode_job;
+
+/* Later versions may add members at the end. */
+struct gtdecode_file {
+    const char *path;            /* absolute */
+    const char *problem;         /* why the trace is not complete, or NULL if it is */
+    const char *const *metadata; /* key, value, key, value..., NULL */
+    uint64_t records, lost;
+    size_t segments; /* parts of about a million records that can be read alone */
+    int32_t rank;    /* 0 if the trace names none */
+};
+
+struct gtdecode_query {
+    size_t size;                /* sizeof(struct gtdecode_query), so that it can grow */
+    const char *kind;           /* exactly as gtdecode_job_kind gives it */
+    const char *const *columns; /* ends with NULL; NULL for all of them */
+    unsigned threads;           /* 0 for one per processor, up to 16 */
+};
+
+/* Verifies every checksum, so that damage is known before any table is read. NULL if a file is
+ * no readable trace, with its name and the cause in `error` if that is not NULL. */
+struct gtdecode_job *gtdecode_job_open(const char *const *paths, size_t count, char *error,
+                                       size_t error_size);
+/* The same for one segment of one trace, to share a large trace out among processes. */
+struct gtdecode_job *gtdecode_job_open_segment(const char *path, size_t segment, char *error,
+                                               size_t error_size);
+/* Accepts NULL. The job's streams stay usable. */
+void gtdecode_job_close(struct gtdecode_job *job);
+
+/* The files in order of rank, and the kinds of record in them. NULL past the last. */
+const struct gtdecode_file *gtdecode_job_file(const struct gtdecode_job *job, size_t index);
+const char *gtdecode_job_kind(const struct gtdecode_job *job, size_t index);
+
+/* Makes `out` yield one kind's records, by file and then in the order captured. No batch spans
+ * two files. The caller releases the stream, and each batch, in any order. False, with the cause
+ * in `error`, if there is no such kind or column. Decoding starts at the first `get_next`, which
+ * fails with EIO if a file has since been removed or damaged, or with ENOMEM. */
+bool gtdecode_job_stream(struct gtdecode_job *job, const struct gtdecode_query *query,
+                         struct ArrowArrayStream *out, char *error, size_t error_size);
 
 #pragma GCC visibility pop
 

@@ -1,6 +1,18 @@
 libgtdecode = shared_library(
   'gtdecode',
-  'gtdecode.c',
+  files(
+    'arena.c',
+    'arrow.c',
+    'batch.c',
+    'catalog.c',
+    'cells.c',
+    'gtdecode.c',
+    'job.c',
+    'pipeline.c',
+    'query.c',
+    'stream.c',
+    'unended.c',
+  ),
   dependencies: decode_dep,
   link_args: '-Wl,--exclude-libs,ALL,--gc-sections',
   gnu_symbol_visibility: 'hidden',
@@ -9,7 +21,9 @@ libgtdecode = shared_library(
 )
 libgtdecode_dep = declare_dependency(link_with: libgtdecode, include_directories: '.')
 
-install_headers('gtdecode.h')
+executable('example', 'example.c', dependencies: libgtdecode_dep)
+
+install_headers('gtdecode.h', 'gtdecode_arrow.h')
 import('pkgconfig').generate(
   name: 'gtdecode',
   description: 'Reads gtrace GPU traces',

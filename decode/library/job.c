@@ -1,0 +1,233 @@
+#include "decode/library/job.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "decode/library/pipeline.h"
+#include "decode/open_ranges.h"
+#include "writer/base/units.h"
+
+#define EVERY_SEGMENT SIZE_MAX
+
+struct survey {
+    struct gtdecode_job *job;
+    const char *const *paths;
+    size_t segment;
+};
+
+static bool fail(struct gt_job_file *file, const char *cause)
+{
+    snprintf(file->error.text, sizeof(file->error.text), "%s", cause);
+    return false;
+}
+
+static bool open_file(struct gt_job_file *file, const char *given)
+{
+    struct stat status;
+    char path[PATH_MAX];
+    if (stat(given, &status))
+        return fail(file, strerror(errno));
+    if (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
+        return fail(file, "not a regular file");
+    /* So that the job outlasts a change of folder. */
+    if (!realpath(given, path))
+        return fail(file, strerror(errno));
+    file->device = status.st_dev;
+    file->inode = status.st_ino;
+    return gt_trace_open(&file->trace, path, &file->error);
+}
+
+static bool read_layouts(struct gt_job_file *file, struct gt_reader *reader)
+{
+    bool fine = true;
+    unsigned seen = 0;
+    for (uint64_t generation = 0; fine && gt_reader_next_definitions(reader);) {
+        seen = generation == reader->generation ? seen : 0;
+        generation = reader->generation;
+        for (; fine && seen < reader->definitions.layout_count; seen++) {
+            const struct gt_layout *layout = reader->definitions.layouts[seen];
+            file->has_open_ranges |= gt_layout_is_range_open(layout);
+            fine = gt_catalog_add(&file->catalog, layout);
+        }
+    }
+    return fine;
+}
+
+static bool count_damaged_records(struct gt_scanner scanner, uint64_t *damaged_places)
+{
+    struct gt_bytes payload = {0};
+    while (!payload.failed && gt_scanner_next(&scanner))
+        *damaged_places +=
+            scanner.header.type == GT_CHUNK_RECORDS && !gt_scanner_payload(&scanner, &payload);
+    bool fine = !payload.failed;
+    gt_bytes_free(&payload);
+    return fine;
+}
+
+static bool state_facts(struct gt_job_file *file, uint64_t damaged_places)
+{
+    const struct gt_trace *trace = &file->trace;
+    for (size_t i = 0; i < gt_metadata_count(&trace->metadata); i++) {
+        const char *pair[] = {gt_metadata_key(&trace->metadata, i),
+                              gt_metadata_value(&trace->metadata, i)};
+        gt_bytes_put(&file->metadata, pair, sizeof(pair));
+    }
+    gt_bytes_cover(&file->metadata, file->metadata.size + sizeof(char *));
+    if (!gt_trace_is_complete(trace, damaged_places)) {
+        gt_trace_explain(trace, damaged_places, &file->problem);
+        gt_bytes_put_byte(&file->problem, 0);
+    }
+    const char *rank_text = gt_metadata_find(&trace->metadata, "rank");
+    uint64_t rank;
+    bool has_rank = rank_text && gt_parse_count(rank_text, &rank) && rank <= INT32_MAX;
+    file->damaged = damaged_places;
+    file->facts = (struct gtdecode_file){.path = trace->path,
+                                         .problem = GT_ITEMS(&file->problem, char),
+                                         .metadata = GT_ITEMS(&file->metadata, const char *),
+                                         .records = trace->index.records,
+                                         .lost = trace->index.lost,
+                                         .segments = gt_trace_segment_count(trace),
+                                         .rank = has_rank ? (int32_t)rank : 0};
+    return !file->metadata.failed && !file->problem.failed;
+}
+
+static bool examine(struct gt_job_file *file, size_t segment)
+{
+    size_t count = gt_trace_segment_count(&file->trace);
+    if (segment != EVERY_SEGMENT && segment >= count)
+        return fail(file, "it has no such segment");
+    file->first_segment = segment == EVERY_SEGMENT ? 0 : segment;
+    file->end_segment = segment == EVERY_SEGMENT ? count : segment + 1;
+    struct gt_reader *reader = gt_reader_create(&file->trace);
+    if (reader && segment != EVERY_SEGMENT)
+        gt_reader_seek_segment(reader, segment);
+    uint64_t damaged_records = 0;
+    bool fine = reader && count_damaged_records(reader->scanner, &damaged_records) &&
+                read_layouts(file, reader) &&
+                state_facts(file, damaged_records + gt_reader_damaged_places(reader));
+    gt_reader_destroy(reader);
+    return fine || fail(file, strerror(ENOMEM));
+}
+
+static void survey_file(void *context, size_t position)
+{
+    const struct survey *survey = context;
+    struct gt_job_file *file = &survey->job->files[position];
+    if (!open_file(file, survey->paths[position]))
+        return;
+    examine(file, survey->segment);
+    close(file->trace.descriptor);
+    file->trace.descriptor = -1;
+}
+
+static int by_rank(const void *a, const void *b)
+{
+    const struct gt_job_file *left = a, *right = b;
+    if (left->facts.rank != right->facts.rank)
+        return left->facts.rank < right->facts.rank ? -1 : 1;
+    return (left->position > right->position) - (left->position < right->position);
+}
+
+/* The first file that could not be read, or NULL. */
+static struct gt_job_file *survey_files(struct survey *survey)
+{
+    struct gtdecode_job *job = survey->job;
+    struct gt_pipeline pipeline = {survey_file, survey, job->file_count};
+    struct gt_job_file *failed = NULL;
+    gt_pipeline_start(&pipeline, 0);
+    for (size_t i = 0; !failed && i < job->file_count; i++) {
+        struct gt_job_file *file = &job->files[gt_pipeline_take(&pipeline)];
+        if (!file->error.text[0] && !gt_catalog_merge(&job->catalog, &file->catalog))
+            fail(file, strerror(ENOMEM));
+        gt_catalog_free(&file->catalog);
+        failed = file->error.text[0] ? file : NULL;
+    }
+    gt_pipeline_stop(&pipeline);
+    return failed;
+}
+
+static struct gtdecode_job *open_job(const char *const *paths, size_t count, size_t segment,
+                                     char *error, size_t error_size)
+{
+    error_size = error ? error_size : 0;
+    struct gtdecode_job *job = calloc(1, sizeof(*job) + count * sizeof(*job->files));
+    if (!job) {
+        snprintf(error, error_size, "%s", strerror(ENOMEM));
+        return NULL;
+    }
+    atomic_init(&job->users, 1);
+    job->file_count = count;
+    for (size_t i = 0; i < count; i++)
+        job->files[i] = (struct gt_job_file){.trace.descriptor = -1, .position = i};
+    const struct gt_job_file *failed = survey_files(&(struct survey){job, paths, segment});
+    if (failed) {
+        snprintf(error, error_size, "%s: %s", paths[failed->position], failed->error.text);
+        gtdecode_job_close(job);
+        return NULL;
+    }
+    qsort(job->files, count, sizeof(*job->files), by_rank);
+    return job;
+}
+
+struct gtdecode_job *gtdecode_job_open(const char *const *paths, size_t count, char *error,
+                                       size_t error_size)
+{
+    return open_job(paths, count, EVERY_SEGMENT, error, error_size);
+}
+
+struct gtdecode_job *gtdecode_job_open_segment(const char *path, size_t segment, char *error,
+                                               size_t error_size)
+{
+    return open_job(&path, 1, GT_MIN(segment, EVERY_SEGMENT - 1), error, error_size);
+}
+
+void gtdecode_job_close(struct gtdecode_job *job)
+{
+    if (!job || atomic_fetch_sub(&job->users, 1) != 1)
+        return;
+    for (size_t i = 0; i < job->file_count; i++) {
+        gt_trace_close(&job->files[i].trace);
+        gt_catalog_free(&job->files[i].catalog);
+        gt_bytes_free(&job->files[i].problem);
+        gt_bytes_free(&job->files[i].metadata);
+    }
+    gt_catalog_free(&job->catalog);
+    free(job);
+}
+
+const struct gtdecode_file *gtdecode_job_file(const struct gtdecode_job *job, size_t index)
+{
+    return index < job->file_count ? &job->files[index].facts : NULL;
+}
+
+const char *gtdecode_job_kind(const struct gtdecode_job *job, size_t index)
+{
+    const struct gt_string_list *kinds = &job->catalog.kinds.list;
+    return index < gt_string_list_count(kinds) ? (const char *)gt_string_list_get(kinds, index).data
+                                               : NULL;
+}
+
+int gt_visit_start(struct gt_visit *visit, const struct gt_job_file *file)
+{
+    struct stat status;
+    *visit = (struct gt_visit){.trace = file->trace};
+    visit->trace.descriptor = open(file->trace.path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (visit->trace.descriptor < 0 || fstat(visit->trace.descriptor, &status) ||
+        status.st_dev != file->device || status.st_ino != file->inode ||
+        (uint64_t)status.st_size < file->trace.size)
+        return EIO;
+    visit->reader = gt_reader_create(&visit->trace);
+    return visit->reader ? 0 : ENOMEM;
+}
+
+void gt_visit_end(struct gt_visit *visit)
+{
+    gt_reader_destroy(visit->reader);
+    if (visit->trace.descriptor >= 0)
+        close(visit->trace.descriptor);
+}
