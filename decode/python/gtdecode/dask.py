@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import dask
 import dask.dataframe as dd
 import pandas as pd
 import pyarrow as pa
+from dask.base import compute
 from dask.dataframe.utils import clear_known_categories
+from dask.delayed import delayed
 
 from gtdecode._job import Columns, Source, column_list, find_traces, warn_if_incomplete
 from gtdecode._library import Handle, Trace, TraceError
@@ -92,8 +93,8 @@ def read(source: Source, kind: str, columns: Columns = None) -> Any:
     The workers first look the files over, to find the columns and any damage. After that, only
     the columns that a computation uses are decoded.
     """
-    tasks = [dask.delayed(_survey)(path.absolute(), kind) for path in find_traces(source)]
-    surveys: list[_Survey] = sorted(dask.compute(*tasks), key=lambda survey: survey.trace.rank)
+    tasks = [delayed(_survey)(path.absolute(), kind) for path in find_traces(source)]
+    surveys: list[_Survey] = sorted(compute(*tasks), key=lambda survey: survey.trace.rank)
     warn_if_incomplete([survey.trace for survey in surveys])
     holders = [survey for survey in surveys if survey.schema is not None]
     if not holders:
