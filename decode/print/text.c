@@ -14,8 +14,9 @@ enum {
 
 /* Of GPU work and calls, only these are shown unless all fields are asked for. */
 static const char *const main_fields[] = {
-    "bytes",         "copy_kind",     "src_kind", "dst_kind",     "memory_kind",
-    "src_device_id", "dst_device_id", "graph_id", "return_value", "registers_per_thread",
+    "bytes",    "source_bytes", "copy_kind",     "src_kind",
+    "dst_kind", "memory_kind",  "src_device_id", "dst_device_id",
+    "graph_id", "return_value", "result",        "registers_per_thread",
 };
 
 static void put_spaces(struct gt_bytes *out, size_t width, size_t used)
@@ -80,8 +81,9 @@ static void render_detail(struct gt_line *line, struct gt_bytes *out, const stru
 {
     static const uint8_t zeros[GT_MAX_RECORD_BYTES];
     uint64_t value = gt_field_value(field, record);
-    bool is_zero = field->count ? !memcmp(record + field->offset, zeros, gt_field_extent(field))
-                                : !value && field->type != GT_TYPE_ENUM;
+    bool is_zero = field->count
+                       ? !memcmp(record + field->offset, zeros, gt_field_extent(field))
+                       : !value && (field->type != GT_TYPE_ENUM || !strcmp(field->name, "result"));
     if (is_zero && !line->options->all_fields)
         return;
     gt_bytes_put_text(out, "  ");

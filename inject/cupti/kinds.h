@@ -5,9 +5,14 @@
 
 struct gt_kind_set {
     bool has[GT_CUPTI_MAX_KINDS];
+    /* From a preset, but newer than the oldest CUPTI: see gt_kinds_add_newer. */
+    bool if_known[GT_CUPTI_MAX_KINDS];
     bool nvtx; /* gtrace's own NVTX capture, which needs no CUPTI */
 };
 
-/* A list that starts with a removal starts from the default. An unknown name gets a line on
- * stderr and is skipped; if nothing is left, the default is used. */
+/* docs/records.md gives the rules. An unknown name, or a kind that cannot run with the others, gets
+ * a line on stderr and is skipped; if nothing is left, the default is used. */
 struct gt_kind_set gt_kinds_parse(const char *list);
+/* Call once libcupti is loaded. Adds the presets' newer kinds, as far as its release has them, so
+ * that `all` asks an old library for nothing that it would refuse. */
+void gt_kinds_add_newer(struct gt_kind_set *set, const struct gt_cupti_release *release);

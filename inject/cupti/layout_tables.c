@@ -113,20 +113,20 @@ static const struct gt_word memset_flag_list[] = {
 };
 static const struct gt_words memset_flag_words = {memset_flag_list, GT_COUNT(memset_flag_list)};
 
-static const struct gt_word func_cache_list[] = {
+static const struct gt_word cu_func_cache_list[] = {
     {0, "none"},
     {1, "shared"},
     {2, "l1"},
     {3, "equal"},
 };
-static const struct gt_words func_cache_words = {func_cache_list, GT_COUNT(func_cache_list)};
+static const struct gt_words cu_func_cache_words = {cu_func_cache_list, GT_COUNT(cu_func_cache_list)};
 
-static const struct gt_word sharedconfig_list[] = {
+static const struct gt_word cu_sharedconfig_list[] = {
     {0, "default_bank_size"},
     {1, "four_byte_bank_size"},
     {2, "eight_byte_bank_size"},
 };
-static const struct gt_words sharedconfig_words = {sharedconfig_list, GT_COUNT(sharedconfig_list)};
+static const struct gt_words cu_sharedconfig_words = {cu_sharedconfig_list, GT_COUNT(cu_sharedconfig_list)};
 
 static const struct gt_word partitioned_global_cache_config_list[] = {
     {0, "unknown"},
@@ -150,18 +150,277 @@ static const struct gt_word func_shmem_limit_config_list[] = {
 };
 static const struct gt_words func_shmem_limit_config_words = {func_shmem_limit_config_list, GT_COUNT(func_shmem_limit_config_list)};
 
-static const struct gt_word cluster_scheduling_policy_list[] = {
+static const struct gt_word cu_cluster_scheduling_policy_list[] = {
     {0, "default"},
     {1, "spread"},
     {2, "load_balancing"},
     {3, "rubin_dsmem_locality"},
 };
-static const struct gt_words cluster_scheduling_policy_words = {cluster_scheduling_policy_list, GT_COUNT(cluster_scheduling_policy_list)};
+static const struct gt_words cu_cluster_scheduling_policy_words = {cu_cluster_scheduling_policy_list, GT_COUNT(cu_cluster_scheduling_policy_list)};
 
-static const struct gt_word device_flag_list[] = {
+static const struct gt_word cu_result_list[] = {
+    {0, "success"},
+    {1, "invalid_value"},
+    {2, "out_of_memory"},
+    {3, "not_initialized"},
+    {4, "deinitialized"},
+    {5, "profiler_disabled"},
+    {6, "profiler_not_initialized"},
+    {7, "profiler_already_started"},
+    {8, "profiler_already_stopped"},
+    {34, "stub_library"},
+    {36, "call_requires_newer_driver"},
+    {46, "device_unavailable"},
+    {47, "multicast_resource_full"},
+    {100, "no_device"},
+    {101, "invalid_device"},
+    {102, "device_not_licensed"},
+    {200, "invalid_image"},
+    {201, "invalid_context"},
+    {202, "context_already_current"},
+    {205, "map_failed"},
+    {206, "unmap_failed"},
+    {207, "array_is_mapped"},
+    {208, "already_mapped"},
+    {209, "no_binary_for_gpu"},
+    {210, "already_acquired"},
+    {211, "not_mapped"},
+    {212, "not_mapped_as_array"},
+    {213, "not_mapped_as_pointer"},
+    {214, "ecc_uncorrectable"},
+    {215, "unsupported_limit"},
+    {216, "context_already_in_use"},
+    {217, "peer_access_unsupported"},
+    {218, "invalid_ptx"},
+    {219, "invalid_graphics_context"},
+    {220, "nvlink_uncorrectable"},
+    {221, "jit_compiler_not_found"},
+    {222, "unsupported_ptx_version"},
+    {223, "jit_compilation_disabled"},
+    {224, "unsupported_exec_affinity"},
+    {225, "unsupported_devside_sync"},
+    {226, "contained"},
+    {227, "insufficient_loader_version"},
+    {300, "invalid_source"},
+    {301, "file_not_found"},
+    {302, "shared_object_symbol_not_found"},
+    {303, "shared_object_init_failed"},
+    {304, "operating_system"},
+    {400, "invalid_handle"},
+    {401, "illegal_state"},
+    {402, "lossy_query"},
+    {500, "not_found"},
+    {600, "not_ready"},
+    {700, "illegal_address"},
+    {701, "launch_out_of_resources"},
+    {702, "launch_timeout"},
+    {703, "launch_incompatible_texturing"},
+    {704, "peer_access_already_enabled"},
+    {705, "peer_access_not_enabled"},
+    {708, "primary_context_active"},
+    {709, "context_is_destroyed"},
+    {710, "assert"},
+    {711, "too_many_peers"},
+    {712, "host_memory_already_registered"},
+    {713, "host_memory_not_registered"},
+    {714, "hardware_stack_error"},
+    {715, "illegal_instruction"},
+    {716, "misaligned_address"},
+    {717, "invalid_address_space"},
+    {718, "invalid_pc"},
+    {719, "launch_failed"},
+    {720, "cooperative_launch_too_large"},
+    {721, "tensor_memory_leak"},
+    {800, "not_permitted"},
+    {801, "not_supported"},
+    {802, "system_not_ready"},
+    {803, "system_driver_mismatch"},
+    {804, "compat_not_supported_on_device"},
+    {805, "mps_connection_failed"},
+    {806, "mps_rpc_failure"},
+    {807, "mps_server_not_ready"},
+    {808, "mps_max_clients_reached"},
+    {809, "mps_max_connections_reached"},
+    {810, "mps_client_terminated"},
+    {811, "cdp_not_supported"},
+    {812, "cdp_version_mismatch"},
+    {900, "stream_capture_unsupported"},
+    {901, "stream_capture_invalidated"},
+    {902, "stream_capture_merge"},
+    {903, "stream_capture_unmatched"},
+    {904, "stream_capture_unjoined"},
+    {905, "stream_capture_isolation"},
+    {906, "stream_capture_implicit"},
+    {907, "captured_event"},
+    {908, "stream_capture_wrong_thread"},
+    {909, "timeout"},
+    {910, "graph_exec_update_failure"},
+    {911, "external_device"},
+    {912, "invalid_cluster_size"},
+    {913, "function_not_loaded"},
+    {914, "invalid_resource_type"},
+    {915, "invalid_resource_configuration"},
+    {916, "key_rotation"},
+    {917, "stream_detached"},
+    {918, "graph_recapture_failure"},
+    {919, "fabric_not_ready"},
+    {999, "unknown"},
+};
+static const struct gt_words cu_result_words = {cu_result_list, GT_COUNT(cu_result_list)};
+
+static const struct gt_word cuda_error_list[] = {
+    {0, "success"},
+    {1, "invalid_value"},
+    {2, "memory_allocation"},
+    {3, "initialization_error"},
+    {4, "cudart_unloading"},
+    {5, "profiler_disabled"},
+    {6, "profiler_not_initialized"},
+    {7, "profiler_already_started"},
+    {8, "profiler_already_stopped"},
+    {9, "invalid_configuration"},
+    {10, "version_translation"},
+    {12, "invalid_pitch_value"},
+    {13, "invalid_symbol"},
+    {16, "invalid_host_pointer"},
+    {17, "invalid_device_pointer"},
+    {18, "invalid_texture"},
+    {19, "invalid_texture_binding"},
+    {20, "invalid_channel_descriptor"},
+    {21, "invalid_memcpy_direction"},
+    {22, "address_of_constant"},
+    {23, "texture_fetch_failed"},
+    {24, "texture_not_bound"},
+    {25, "synchronization_error"},
+    {26, "invalid_filter_setting"},
+    {27, "invalid_norm_setting"},
+    {28, "mixed_device_execution"},
+    {31, "not_yet_implemented"},
+    {32, "memory_value_too_large"},
+    {34, "stub_library"},
+    {35, "insufficient_driver"},
+    {36, "call_requires_newer_driver"},
+    {37, "invalid_surface"},
+    {43, "duplicate_variable_name"},
+    {44, "duplicate_texture_name"},
+    {45, "duplicate_surface_name"},
+    {46, "devices_unavailable"},
+    {49, "incompatible_driver_context"},
+    {52, "missing_configuration"},
+    {53, "prior_launch_failure"},
+    {65, "launch_max_depth_exceeded"},
+    {66, "launch_file_scoped_tex"},
+    {67, "launch_file_scoped_surf"},
+    {68, "sync_depth_exceeded"},
+    {69, "launch_pending_count_exceeded"},
+    {98, "invalid_device_function"},
+    {100, "no_device"},
+    {101, "invalid_device"},
+    {102, "device_not_licensed"},
+    {103, "software_validity_not_established"},
+    {127, "startup_failure"},
+    {200, "invalid_kernel_image"},
+    {201, "device_uninitialized"},
+    {205, "map_buffer_object_failed"},
+    {206, "unmap_buffer_object_failed"},
+    {207, "array_is_mapped"},
+    {208, "already_mapped"},
+    {209, "no_kernel_image_for_device"},
+    {210, "already_acquired"},
+    {211, "not_mapped"},
+    {212, "not_mapped_as_array"},
+    {213, "not_mapped_as_pointer"},
+    {214, "ecc_uncorrectable"},
+    {215, "unsupported_limit"},
+    {216, "device_already_in_use"},
+    {217, "peer_access_unsupported"},
+    {218, "invalid_ptx"},
+    {219, "invalid_graphics_context"},
+    {220, "nvlink_uncorrectable"},
+    {221, "jit_compiler_not_found"},
+    {222, "unsupported_ptx_version"},
+    {223, "jit_compilation_disabled"},
+    {224, "unsupported_exec_affinity"},
+    {225, "unsupported_dev_side_sync"},
+    {226, "contained"},
+    {227, "insufficient_loader_version"},
+    {300, "invalid_source"},
+    {301, "file_not_found"},
+    {302, "shared_object_symbol_not_found"},
+    {303, "shared_object_init_failed"},
+    {304, "operating_system"},
+    {400, "invalid_resource_handle"},
+    {401, "illegal_state"},
+    {402, "lossy_query"},
+    {500, "symbol_not_found"},
+    {600, "not_ready"},
+    {700, "illegal_address"},
+    {701, "launch_out_of_resources"},
+    {702, "launch_timeout"},
+    {703, "launch_incompatible_texturing"},
+    {704, "peer_access_already_enabled"},
+    {705, "peer_access_not_enabled"},
+    {708, "set_on_active_process"},
+    {709, "context_is_destroyed"},
+    {710, "assert"},
+    {711, "too_many_peers"},
+    {712, "host_memory_already_registered"},
+    {713, "host_memory_not_registered"},
+    {714, "hardware_stack_error"},
+    {715, "illegal_instruction"},
+    {716, "misaligned_address"},
+    {717, "invalid_address_space"},
+    {718, "invalid_pc"},
+    {719, "launch_failure"},
+    {720, "cooperative_launch_too_large"},
+    {721, "tensor_memory_leak"},
+    {800, "not_permitted"},
+    {801, "not_supported"},
+    {802, "system_not_ready"},
+    {803, "system_driver_mismatch"},
+    {804, "compat_not_supported_on_device"},
+    {805, "mps_connection_failed"},
+    {806, "mps_rpc_failure"},
+    {807, "mps_server_not_ready"},
+    {808, "mps_max_clients_reached"},
+    {809, "mps_max_connections_reached"},
+    {810, "mps_client_terminated"},
+    {811, "cdp_not_supported"},
+    {812, "cdp_version_mismatch"},
+    {900, "stream_capture_unsupported"},
+    {901, "stream_capture_invalidated"},
+    {902, "stream_capture_merge"},
+    {903, "stream_capture_unmatched"},
+    {904, "stream_capture_unjoined"},
+    {905, "stream_capture_isolation"},
+    {906, "stream_capture_implicit"},
+    {907, "captured_event"},
+    {908, "stream_capture_wrong_thread"},
+    {909, "timeout"},
+    {910, "graph_exec_update_failure"},
+    {911, "external_device"},
+    {912, "invalid_cluster_size"},
+    {913, "function_not_loaded"},
+    {914, "invalid_resource_type"},
+    {915, "invalid_resource_configuration"},
+    {917, "stream_detached"},
+    {918, "graph_recapture_failure"},
+    {919, "fabric_not_ready"},
+    {999, "unknown"},
+    {10000, "api_failure_base"},
+};
+static const struct gt_words cuda_error_words = {cuda_error_list, GT_COUNT(cuda_error_list)};
+
+static const struct gt_word metric_flag_list[] = {
+    {1, "overflowed"},
+    {2, "value_invalid"},
+};
+static const struct gt_words metric_flag_words = {metric_flag_list, GT_COUNT(metric_flag_list)};
+
+static const struct gt_word device_concurrent_flag_list[] = {
     {1, "concurrent_kernels"},
 };
-static const struct gt_words device_flag_words = {device_flag_list, GT_COUNT(device_flag_list)};
+static const struct gt_words device_concurrent_flag_words = {device_concurrent_flag_list, GT_COUNT(device_concurrent_flag_list)};
 
 static const struct gt_word compute_api_kind_list[] = {
     {0, "unknown"},
@@ -169,6 +428,434 @@ static const struct gt_word compute_api_kind_list[] = {
     {2, "cuda_mps"},
 };
 static const struct gt_words compute_api_kind_words = {compute_api_kind_list, GT_COUNT(compute_api_kind_list)};
+
+static const struct gt_word object_kind_list[] = {
+    {0, "unknown"},
+    {1, "process"},
+    {2, "thread"},
+    {3, "device"},
+    {4, "context"},
+    {5, "stream"},
+};
+static const struct gt_words object_kind_words = {object_kind_list, GT_COUNT(object_kind_list)};
+
+static const struct gt_word marker_flag_list[] = {
+    {1, "instantaneous"},
+    {2, "start"},
+    {4, "end"},
+    {8, "sync_acquire"},
+    {16, "sync_acquire_success"},
+    {32, "sync_acquire_failed"},
+    {64, "sync_release"},
+};
+static const struct gt_words marker_flag_words = {marker_flag_list, GT_COUNT(marker_flag_list)};
+
+static const struct gt_word marker_color_flag_list[] = {
+    {1, "color_none"},
+    {2, "color_argb"},
+};
+static const struct gt_words marker_color_flag_words = {marker_color_flag_list, GT_COUNT(marker_color_flag_list)};
+
+static const struct gt_word metric_value_kind_list[] = {
+    {0, "double"},
+    {1, "uint64"},
+    {2, "percent"},
+    {3, "throughput"},
+    {4, "int64"},
+    {5, "utilization_level"},
+    {6, "nvtx_extended_payload"},
+};
+static const struct gt_words metric_value_kind_words = {metric_value_kind_list, GT_COUNT(metric_value_kind_list)};
+
+static const struct gt_word metric_value_utilization_level_list[] = {
+    {0, "idle"},
+    {2, "low"},
+    {5, "mid"},
+    {8, "high"},
+    {10, "max"},
+};
+static const struct gt_words metric_value_utilization_level_words = {metric_value_utilization_level_list, GT_COUNT(metric_value_utilization_level_list)};
+
+static const struct gt_word global_access_kind_flag_list[] = {
+    {256, "load"},
+    {512, "cached"},
+};
+static const struct gt_words global_access_kind_flag_words = {global_access_kind_flag_list, GT_COUNT(global_access_kind_flag_list)};
+
+static const struct gt_word overhead_kind_list[] = {
+    {0, "unknown"},
+    {1, "driver_compiler"},
+    {65536, "cupti_buffer_flush"},
+    {131072, "cupti_instrumentation"},
+    {196608, "cupti_resource"},
+    {262144, "runtime_triggered_module_loading"},
+    {327680, "lazy_function_loading"},
+    {393216, "command_buffer_full"},
+    {458752, "activity_buffer_request"},
+    {524288, "uvm_activity_init"},
+};
+static const struct gt_words overhead_kind_words = {overhead_kind_list, GT_COUNT(overhead_kind_list)};
+
+static const struct gt_word preemption_kind_list[] = {
+    {0, "unknown"},
+    {1, "save"},
+    {2, "restore"},
+};
+static const struct gt_words preemption_kind_words = {preemption_kind_list, GT_COUNT(preemption_kind_list)};
+
+static const struct gt_word environment_kind_list[] = {
+    {0, "unknown"},
+    {1, "speed"},
+    {2, "temperature"},
+    {3, "power"},
+    {4, "cooling"},
+};
+static const struct gt_words environment_kind_words = {environment_kind_list, GT_COUNT(environment_kind_list)};
+
+static const struct gt_word environment_clocks_throttle_reason_list[] = {
+    {0, "none"},
+    {1, "gpu_idle"},
+    {2, "user_defined_clocks"},
+    {4, "sw_power_cap"},
+    {8, "hw_slowdown"},
+    {1073741824, "unsupported"},
+    {2147483648, "unknown"},
+};
+static const struct gt_words environment_clocks_throttle_reason_words = {environment_clocks_throttle_reason_list, GT_COUNT(environment_clocks_throttle_reason_list)};
+
+static const struct gt_word instruction_value_flag_list[] = {
+    {1, "value_invalid"},
+};
+static const struct gt_words instruction_value_flag_words = {instruction_value_flag_list, GT_COUNT(instruction_value_flag_list)};
+
+static const struct gt_word instruction_class_list[] = {
+    {0, "unknown"},
+    {1, "fp_32"},
+    {2, "fp_64"},
+    {3, "integer"},
+    {4, "bit_conversion"},
+    {5, "control_flow"},
+    {6, "global"},
+    {7, "shared"},
+    {8, "local"},
+    {9, "generic"},
+    {10, "surface"},
+    {11, "constant"},
+    {12, "texture"},
+    {13, "global_atomic"},
+    {14, "shared_atomic"},
+    {15, "surface_atomic"},
+    {16, "inter_thread_communication"},
+    {17, "barrier"},
+    {18, "miscellaneous"},
+    {19, "fp_16"},
+    {20, "uniform"},
+};
+static const struct gt_words instruction_class_words = {instruction_class_list, GT_COUNT(instruction_class_list)};
+
+static const struct gt_word unified_memory_counter_kind_list[] = {
+    {0, "unknown"},
+    {1, "bytes_transfer_htod"},
+    {2, "bytes_transfer_dtoh"},
+    {3, "cpu_page_fault_count"},
+    {4, "gpu_page_fault"},
+    {5, "thrashing"},
+    {6, "throttling"},
+    {7, "remote_map"},
+    {8, "bytes_transfer_dtod"},
+};
+static const struct gt_words unified_memory_counter_kind_words = {unified_memory_counter_kind_list, GT_COUNT(unified_memory_counter_kind_list)};
+
+static const struct gt_word unified_memory_migration_cause_list[] = {
+    {0, "unknown"},
+    {1, "user"},
+    {2, "coherence"},
+    {3, "prefetch"},
+    {4, "eviction"},
+    {5, "access_counters"},
+};
+static const struct gt_words unified_memory_migration_cause_words = {unified_memory_migration_cause_list, GT_COUNT(unified_memory_migration_cause_list)};
+
+static const struct gt_word unified_memory_access_type_list[] = {
+    {0, "unknown"},
+    {1, "read"},
+    {2, "write"},
+    {3, "atomic"},
+    {4, "prefetch"},
+};
+static const struct gt_words unified_memory_access_type_words = {unified_memory_access_type_list, GT_COUNT(unified_memory_access_type_list)};
+
+static const struct gt_word unified_memory_remote_map_cause_list[] = {
+    {0, "unknown"},
+    {1, "coherence"},
+    {2, "thrashing"},
+    {3, "policy"},
+    {4, "out_of_memory"},
+    {5, "eviction"},
+};
+static const struct gt_words unified_memory_remote_map_cause_words = {unified_memory_remote_map_cause_list, GT_COUNT(unified_memory_remote_map_cause_list)};
+
+static const struct gt_word thrashing_in_flag_list[] = {
+    {1, "in_cpu"},
+};
+static const struct gt_words thrashing_in_flag_words = {thrashing_in_flag_list, GT_COUNT(thrashing_in_flag_list)};
+
+static const struct gt_word device_attribute_flag_list[] = {
+    {1, "cudevice"},
+};
+static const struct gt_words device_attribute_flag_words = {device_attribute_flag_list, GT_COUNT(device_attribute_flag_list)};
+
+static const struct gt_word cu_device_attribute_list[] = {
+    {1, "max_threads_per_block"},
+    {2, "max_block_dim_x"},
+    {3, "max_block_dim_y"},
+    {4, "max_block_dim_z"},
+    {5, "max_grid_dim_x"},
+    {6, "max_grid_dim_y"},
+    {7, "max_grid_dim_z"},
+    {8, "max_shared_memory_per_block"},
+    {9, "total_constant_memory"},
+    {10, "warp_size"},
+    {11, "max_pitch"},
+    {12, "max_registers_per_block"},
+    {13, "clock_rate"},
+    {14, "texture_alignment"},
+    {15, "gpu_overlap"},
+    {16, "multiprocessor_count"},
+    {17, "kernel_exec_timeout"},
+    {18, "integrated"},
+    {19, "can_map_host_memory"},
+    {20, "compute_mode"},
+    {21, "maximum_texture1d_width"},
+    {22, "maximum_texture2d_width"},
+    {23, "maximum_texture2d_height"},
+    {24, "maximum_texture3d_width"},
+    {25, "maximum_texture3d_height"},
+    {26, "maximum_texture3d_depth"},
+    {27, "maximum_texture2d_layered_width"},
+    {28, "maximum_texture2d_layered_height"},
+    {29, "maximum_texture2d_layered_layers"},
+    {30, "surface_alignment"},
+    {31, "concurrent_kernels"},
+    {32, "ecc_enabled"},
+    {33, "pci_bus_id"},
+    {34, "pci_device_id"},
+    {35, "tcc_driver"},
+    {36, "memory_clock_rate"},
+    {37, "global_memory_bus_width"},
+    {38, "l2_cache_size"},
+    {39, "max_threads_per_multiprocessor"},
+    {40, "async_engine_count"},
+    {41, "unified_addressing"},
+    {42, "maximum_texture1d_layered_width"},
+    {43, "maximum_texture1d_layered_layers"},
+    {44, "can_tex2d_gather"},
+    {45, "maximum_texture2d_gather_width"},
+    {46, "maximum_texture2d_gather_height"},
+    {47, "maximum_texture3d_width_alternate"},
+    {48, "maximum_texture3d_height_alternate"},
+    {49, "maximum_texture3d_depth_alternate"},
+    {50, "pci_domain_id"},
+    {51, "texture_pitch_alignment"},
+    {52, "maximum_texturecubemap_width"},
+    {53, "maximum_texturecubemap_layered_width"},
+    {54, "maximum_texturecubemap_layered_layers"},
+    {55, "maximum_surface1d_width"},
+    {56, "maximum_surface2d_width"},
+    {57, "maximum_surface2d_height"},
+    {58, "maximum_surface3d_width"},
+    {59, "maximum_surface3d_height"},
+    {60, "maximum_surface3d_depth"},
+    {61, "maximum_surface1d_layered_width"},
+    {62, "maximum_surface1d_layered_layers"},
+    {63, "maximum_surface2d_layered_width"},
+    {64, "maximum_surface2d_layered_height"},
+    {65, "maximum_surface2d_layered_layers"},
+    {66, "maximum_surfacecubemap_width"},
+    {67, "maximum_surfacecubemap_layered_width"},
+    {68, "maximum_surfacecubemap_layered_layers"},
+    {69, "maximum_texture1d_linear_width"},
+    {70, "maximum_texture2d_linear_width"},
+    {71, "maximum_texture2d_linear_height"},
+    {72, "maximum_texture2d_linear_pitch"},
+    {73, "maximum_texture2d_mipmapped_width"},
+    {74, "maximum_texture2d_mipmapped_height"},
+    {75, "compute_capability_major"},
+    {76, "compute_capability_minor"},
+    {77, "maximum_texture1d_mipmapped_width"},
+    {78, "stream_priorities_supported"},
+    {79, "global_l1_cache_supported"},
+    {80, "local_l1_cache_supported"},
+    {81, "max_shared_memory_per_multiprocessor"},
+    {82, "max_registers_per_multiprocessor"},
+    {83, "managed_memory"},
+    {84, "multi_gpu_board"},
+    {85, "multi_gpu_board_group_id"},
+    {86, "host_native_atomic_supported"},
+    {87, "single_to_double_precision_perf_ratio"},
+    {88, "pageable_memory_access"},
+    {89, "concurrent_managed_access"},
+    {90, "compute_preemption_supported"},
+    {91, "can_use_host_pointer_for_registered_mem"},
+    {92, "can_use_stream_mem_ops_v1"},
+    {93, "can_use_64_bit_stream_mem_ops_v1"},
+    {94, "can_use_stream_wait_value_nor_v1"},
+    {95, "cooperative_launch"},
+    {96, "cooperative_multi_device_launch"},
+    {97, "max_shared_memory_per_block_optin"},
+    {98, "can_flush_remote_writes"},
+    {99, "host_register_supported"},
+    {100, "pageable_memory_access_uses_host_page_tables"},
+    {101, "direct_managed_mem_access_from_host"},
+    {102, "virtual_address_management_supported"},
+    {103, "handle_type_posix_file_descriptor_supported"},
+    {104, "handle_type_win32_handle_supported"},
+    {105, "handle_type_win32_kmt_handle_supported"},
+    {106, "max_blocks_per_multiprocessor"},
+    {107, "generic_compression_supported"},
+    {108, "max_persisting_l2_cache_size"},
+    {109, "max_access_policy_window_size"},
+    {110, "gpu_direct_rdma_with_cuda_vmm_supported"},
+    {111, "reserved_shared_memory_per_block"},
+    {112, "sparse_cuda_array_supported"},
+    {113, "read_only_host_register_supported"},
+    {114, "timeline_semaphore_interop_supported"},
+    {115, "memory_pools_supported"},
+    {116, "gpu_direct_rdma_supported"},
+    {117, "gpu_direct_rdma_flush_writes_options"},
+    {118, "gpu_direct_rdma_writes_ordering"},
+    {119, "mempool_supported_handle_types"},
+    {120, "cluster_launch"},
+    {121, "deferred_mapping_cuda_array_supported"},
+    {122, "can_use_64_bit_stream_mem_ops"},
+    {123, "can_use_stream_wait_value_nor"},
+    {124, "dma_buf_supported"},
+    {125, "ipc_event_supported"},
+    {126, "mem_sync_domain_count"},
+    {127, "tensor_map_access_supported"},
+    {128, "handle_type_fabric_supported"},
+    {129, "unified_function_pointers"},
+    {130, "numa_config"},
+    {131, "numa_id"},
+    {132, "multicast_supported"},
+    {133, "mps_enabled"},
+    {134, "host_numa_id"},
+    {135, "d3d12_cig_supported"},
+    {137, "mem_decompress_maximum_length"},
+    {138, "vulkan_cig_supported"},
+    {139, "gpu_pci_device_id"},
+    {140, "gpu_pci_subsystem_id"},
+    {141, "host_numa_virtual_memory_management_supported"},
+    {142, "host_numa_memory_pools_supported"},
+    {143, "host_numa_multinode_ipc_supported"},
+    {144, "host_memory_pools_supported"},
+    {145, "host_virtual_memory_management_supported"},
+    {146, "host_alloc_dma_buf_supported"},
+    {147, "only_partial_host_native_atomic_supported"},
+    {148, "atomic_reduction_supported"},
+    {149, "locality_domain_count"},
+    {150, "max_oversized_shared_memory_per_block"},
+    {151, "d3d12_cig_streams_supported"},
+    {152, "dma_buf_mmap_supported"},
+    {153, "logical_endpoint_unicast_supported"},
+    {154, "logical_endpoint_multicast_supported"},
+    {155, "logical_endpoint_counted_ops_supported"},
+    {156, "logical_endpoint_unicast_access_on_owner_device_supported"},
+    {157, "locality_domain_multiprocessor_count"},
+    {158, "logical_endpoint_supported_handle_types"},
+    {159, "vulkan_cig_streams_supported"},
+    {160, "tensor_map_large_tensor_min_size"},
+    {161, "gpu_direct_rdma_with_localized_memory_supported"},
+};
+static const struct gt_words cu_device_attribute_words = {cu_device_attribute_list, GT_COUNT(cu_device_attribute_list)};
+
+static const struct gt_word device_attribute_list[] = {
+    {1, "max_event_id"},
+    {2, "max_event_domain_id"},
+    {3, "global_memory_bandwidth"},
+    {4, "instruction_per_cycle"},
+    {5, "instruction_throughput_single_precision"},
+    {6, "max_frame_buffers"},
+    {7, "pcie_link_rate"},
+    {8, "pcie_link_width"},
+    {9, "pcie_gen"},
+    {10, "device_class"},
+    {11, "flop_sp_per_cycle"},
+    {12, "flop_dp_per_cycle"},
+    {13, "max_l2_units"},
+    {14, "max_shared_memory_cache_config_prefer_shared"},
+    {15, "max_shared_memory_cache_config_prefer_l1"},
+    {16, "max_shared_memory_cache_config_prefer_equal"},
+    {17, "flop_hp_per_cycle"},
+    {18, "nvlink_present"},
+    {19, "gpu_cpu_nvlink_bw"},
+    {20, "nvswitch_present"},
+};
+static const struct gt_words device_attribute_words = {device_attribute_list, GT_COUNT(device_attribute_list)};
+
+static const struct gt_word shared_access_kind_flag_list[] = {
+    {256, "load"},
+};
+static const struct gt_words shared_access_kind_flag_words = {shared_access_kind_flag_list, GT_COUNT(shared_access_kind_flag_list)};
+
+static const struct gt_word pc_sampling_stall_reason_list[] = {
+    {0, "invalid"},
+    {1, "none"},
+    {2, "inst_fetch"},
+    {3, "exec_dependency"},
+    {4, "memory_dependency"},
+    {5, "texture"},
+    {6, "sync"},
+    {7, "constant_memory_dependency"},
+    {8, "pipe_busy"},
+    {9, "memory_throttle"},
+    {10, "not_selected"},
+    {11, "other"},
+    {12, "sleeping"},
+};
+static const struct gt_words pc_sampling_stall_reason_words = {pc_sampling_stall_reason_list, GT_COUNT(pc_sampling_stall_reason_list)};
+
+static const struct gt_word open_acc_event_kind_list[] = {
+    {0, "invalid"},
+    {1, "device_init"},
+    {2, "device_shutdown"},
+    {3, "runtime_shutdown"},
+    {4, "enqueue_launch"},
+    {5, "enqueue_upload"},
+    {6, "enqueue_download"},
+    {7, "wait"},
+    {8, "implicit_wait"},
+    {9, "compute_construct"},
+    {10, "update"},
+    {11, "enter_data"},
+    {12, "exit_data"},
+    {13, "create"},
+    {14, "delete"},
+    {15, "alloc"},
+    {16, "free"},
+};
+static const struct gt_words open_acc_event_kind_words = {open_acc_event_kind_list, GT_COUNT(open_acc_event_kind_list)};
+
+static const struct gt_word open_acc_construct_kind_list[] = {
+    {0, "unknown"},
+    {1, "parallel"},
+    {2, "kernels"},
+    {3, "loop"},
+    {4, "data"},
+    {5, "enter_data"},
+    {6, "exit_data"},
+    {7, "host_data"},
+    {8, "atomic"},
+    {9, "declare"},
+    {10, "init"},
+    {11, "shutdown"},
+    {12, "set"},
+    {13, "update"},
+    {14, "routine"},
+    {15, "wait"},
+    {16, "runtime_api"},
+};
+static const struct gt_words open_acc_construct_kind_words = {open_acc_construct_kind_list, GT_COUNT(open_acc_construct_kind_list)};
 
 static const struct gt_word stream_flag_list[] = {
     {0, "unknown"},
@@ -178,12 +865,205 @@ static const struct gt_word stream_flag_list[] = {
 };
 static const struct gt_words stream_flag_words = {stream_flag_list, GT_COUNT(stream_flag_list)};
 
+static const struct gt_word synchronization_type_list[] = {
+    {0, "unknown"},
+    {1, "event_synchronize"},
+    {2, "stream_wait_event"},
+    {3, "stream_synchronize"},
+    {4, "context_synchronize"},
+};
+static const struct gt_words synchronization_type_words = {synchronization_type_list, GT_COUNT(synchronization_type_list)};
+
+static const struct gt_word external_correlation_kind_list[] = {
+    {0, "invalid"},
+    {1, "unknown"},
+    {2, "openacc"},
+    {3, "custom0"},
+    {4, "custom1"},
+    {5, "custom2"},
+};
+static const struct gt_words external_correlation_kind_words = {external_correlation_kind_list, GT_COUNT(external_correlation_kind_list)};
+
+static const struct gt_word dev_type_list[] = {
+    {0, "invalid"},
+    {1, "gpu"},
+    {2, "npu"},
+};
+static const struct gt_words dev_type_words = {dev_type_list, GT_COUNT(dev_type_list)};
+
+static const struct gt_word link_flag_list[] = {
+    {0, "invalid"},
+    {2, "peer_access"},
+    {4, "sysmem_access"},
+    {8, "peer_atomics"},
+    {16, "sysmem_atomics"},
+};
+static const struct gt_words link_flag_words = {link_flag_list, GT_COUNT(link_flag_list)};
+
+static const struct gt_word pcie_device_type_list[] = {
+    {0, "gpu"},
+    {1, "bridge"},
+};
+static const struct gt_words pcie_device_type_words = {pcie_device_type_list, GT_COUNT(pcie_device_type_list)};
+
+static const struct gt_word open_mp_event_kind_list[] = {
+    {0, "invalid"},
+    {1, "parallel"},
+    {2, "task"},
+    {3, "thread"},
+    {4, "idle"},
+    {5, "wait_barrier"},
+    {6, "wait_taskwait"},
+};
+static const struct gt_words open_mp_event_kind_words = {open_mp_event_kind_list, GT_COUNT(open_mp_event_kind_list)};
+
+static const struct gt_word memory_operation_type_list[] = {
+    {0, "invalid"},
+    {1, "allocation"},
+    {2, "release"},
+};
+static const struct gt_words memory_operation_type_words = {memory_operation_type_list, GT_COUNT(memory_operation_type_list)};
+
+static const struct gt_word memory_pool_type_list[] = {
+    {0, "invalid"},
+    {1, "local"},
+    {2, "imported"},
+};
+static const struct gt_words memory_pool_type_words = {memory_pool_type_list, GT_COUNT(memory_pool_type_list)};
+
+static const struct gt_word memory_pool_operation_type_list[] = {
+    {0, "invalid"},
+    {1, "created"},
+    {2, "destroyed"},
+    {3, "trimmed"},
+};
+static const struct gt_words memory_pool_operation_type_words = {memory_pool_operation_type_list, GT_COUNT(memory_pool_operation_type_list)};
+
+static const struct gt_word jit_entry_type_list[] = {
+    {0, "invalid"},
+    {1, "ptx_to_cubin"},
+    {2, "nvvm_ir_to_ptx"},
+};
+static const struct gt_words jit_entry_type_words = {jit_entry_type_list, GT_COUNT(jit_entry_type_list)};
+
+static const struct gt_word jit_operation_type_list[] = {
+    {0, "invalid"},
+    {1, "cache_load"},
+    {2, "cache_store"},
+    {3, "compile"},
+};
+static const struct gt_words jit_operation_type_words = {jit_operation_type_list, GT_COUNT(jit_operation_type_list)};
+
 static const struct gt_word context_cig_mode_list[] = {
     {0, "none"},
     {1, "cig"},
     {2, "cig_fallback"},
 };
 static const struct gt_words context_cig_mode_words = {context_cig_mode_list, GT_COUNT(context_cig_mode_list)};
+
+static const struct gt_word device_graph_launch_mode_list[] = {
+    {0, "invalid"},
+    {1, "fire_and_forget"},
+    {2, "tail"},
+    {3, "fire_and_forget_as_sibling"},
+};
+static const struct gt_words device_graph_launch_mode_words = {device_graph_launch_mode_list, GT_COUNT(device_graph_launch_mode_list)};
+
+static const struct gt_word confidential_compute_rotation_event_type_list[] = {
+    {0, "invalid_rotation_event"},
+    {1, "key_rotation_channel_blocked"},
+    {2, "key_rotation_channel_drained"},
+    {3, "key_rotation_channel_unblocked"},
+};
+static const struct gt_words confidential_compute_rotation_event_type_words = {confidential_compute_rotation_event_type_list, GT_COUNT(confidential_compute_rotation_event_type_list)};
+
+static const struct gt_word compute_engine_ctx_switch_operation_type_list[] = {
+    {0, "invalid"},
+    {1, "start"},
+    {2, "end"},
+};
+static const struct gt_words compute_engine_ctx_switch_operation_type_words = {compute_engine_ctx_switch_operation_type_list, GT_COUNT(compute_engine_ctx_switch_operation_type_list)};
+
+static const struct gt_word cu_dev_workqueue_config_scope_list[] = {
+    {0, "device_ctx"},
+    {1, "green_ctx_balanced"},
+};
+static const struct gt_words cu_dev_workqueue_config_scope_words = {cu_dev_workqueue_config_scope_list, GT_COUNT(cu_dev_workqueue_config_scope_list)};
+
+static const struct gt_word func_execution_model_list[] = {
+    {0, "unknown"},
+    {1, "simt"},
+    {2, "tile"},
+    {3, "hybrid"},
+};
+static const struct gt_words func_execution_model_words = {func_execution_model_list, GT_COUNT(func_execution_model_list)};
+
+const struct gt_cupti_kind_rule gt_cupti_kind_rules[] = {
+    [1] = {GT_PRESET_MINIMAL} /* memcpy */,
+    [2] = {GT_PRESET_MINIMAL} /* memset */,
+    [3] = {GT_PRESET_NONE, .yields_to = 10} /* kernel */,
+    [4] = {GT_PRESET_DEFAULT} /* driver */,
+    [5] = {GT_PRESET_DEFAULT} /* runtime */,
+    [6] = {GT_PRESET_NONE} /* event */,
+    [7] = {GT_PRESET_NONE} /* metric */,
+    [8] = {GT_PRESET_MINIMAL} /* device */,
+    [9] = {GT_PRESET_DEFAULT} /* context */,
+    [10] = {GT_PRESET_MINIMAL} /* concurrent_kernel */,
+    [11] = {GT_PRESET_NONE} /* name */,
+    [12] = {GT_PRESET_NONE} /* marker */,
+    [13] = {GT_PRESET_NONE, .needs = {12}} /* marker_data */,
+    [14] = {GT_PRESET_NONE} /* source_locator */,
+    [15] = {GT_PRESET_NONE} /* global_access */,
+    [16] = {GT_PRESET_NONE} /* branch */,
+    [17] = {GT_PRESET_ALL} /* overhead */,
+    [18] = {GT_PRESET_NONE, .needs = {10}, .is_indirect = true} /* cdp_kernel */,
+    [19] = {GT_PRESET_ALL} /* preemption */,
+    [20] = {GT_PRESET_ALL} /* environment */,
+    [21] = {GT_PRESET_NONE} /* event_instance */,
+    [22] = {GT_PRESET_MINIMAL} /* memcpy2 */,
+    [23] = {GT_PRESET_NONE} /* metric_instance */,
+    [24] = {GT_PRESET_NONE} /* instruction_execution */,
+    [25] = {GT_PRESET_ALL} /* unified_memory_counter */,
+    [26] = {GT_PRESET_ALL} /* function */,
+    [27] = {GT_PRESET_NONE} /* module */,
+    [28] = {GT_PRESET_NONE} /* device_attribute */,
+    [29] = {GT_PRESET_NONE} /* shared_access */,
+    [30] = {GT_PRESET_NONE} /* pc_sampling */,
+    [31] = {GT_PRESET_NONE, .needs = {30}} /* pc_sampling_record_info */,
+    [32] = {GT_PRESET_NONE} /* instruction_correlation */,
+    [33] = {GT_PRESET_ALL} /* openacc_data */,
+    [34] = {GT_PRESET_ALL} /* openacc_launch */,
+    [35] = {GT_PRESET_ALL} /* openacc_other */,
+    [36] = {GT_PRESET_ALL} /* cuda_event */,
+    [37] = {GT_PRESET_DEFAULT} /* stream */,
+    [38] = {GT_PRESET_ALL} /* synchronization */,
+    [39] = {GT_PRESET_ALL, .needs = {5, 4}} /* external_correlation */,
+    [40] = {GT_PRESET_ALL} /* nvlink */,
+    [41] = {GT_PRESET_NONE} /* instantaneous_event */,
+    [42] = {GT_PRESET_NONE} /* instantaneous_event_instance */,
+    [43] = {GT_PRESET_NONE} /* instantaneous_metric */,
+    [44] = {GT_PRESET_NONE} /* instantaneous_metric_instance */,
+    [45] = {GT_PRESET_ALL} /* memory */,
+    [46] = {GT_PRESET_ALL} /* pcie */,
+    [47] = {GT_PRESET_ALL} /* openmp */,
+    [48] = {GT_PRESET_ALL} /* internal_launch_api */,
+    [49] = {GT_PRESET_ALL} /* memory2 */,
+    [50] = {GT_PRESET_ALL} /* memory_pool */,
+    [51] = {GT_PRESET_NONE} /* graph_trace */,
+    [52] = {GT_PRESET_ALL} /* jit */,
+    [53] = {GT_PRESET_NONE, .needs = {51}} /* device_graph_trace */,
+    [54] = {GT_PRESET_ALL} /* mem_decompress */,
+    [55] = {GT_PRESET_ALL} /* confidential_compute_rotation */,
+    [56] = {GT_PRESET_ALL} /* graph_host_node */,
+    [57] = {GT_PRESET_ALL} /* compute_engine_ctx_switch */,
+    [58] = {GT_PRESET_ALL} /* host_launch */,
+    [59] = {GT_PRESET_ALL} /* green_context */,
+};
+
+static const struct gt_blob_rule cubin_rule = {.may_be_gone = 1, .count_offset = 12};
+static const struct gt_blob_rule overhead_data_rule = {.case_offset = 4, .case_value = 393216};
+static const struct gt_blob_rule payload_extended_rule = {.has_tail = 1};
+static const struct gt_blob_rule port_dev0_rule = {.count_offset = 52};
 
 static const struct gt_field memcpy5_fields_18[] = {
     {F("copy_kind", 4, 1, ENUM, NONE), .words = &memcpy_kind_words},
@@ -224,9 +1104,9 @@ static const struct gt_field memset4_fields_18[] = {
 };
 
 static const struct gt_field kernel9_fields_18[] = {
-    {F("cache_config_requested", 4, 1, ENUM, NONE), .words = &func_cache_words, .shift = 0, .bits = 4},
-    {F("cache_config_executed", 4, 1, ENUM, NONE), .words = &func_cache_words, .shift = 4, .bits = 4},
-    {F("shared_memory_config", 5, 1, ENUM, NONE), .words = &sharedconfig_words},
+    {F("cache_config_requested", 4, 1, ENUM, NONE), .bits = 4, .words = &cu_func_cache_words},
+    {F("cache_config_executed", 4, 1, ENUM, NONE), .shift = 4, .bits = 4, .words = &cu_func_cache_words},
+    {F("shared_memory_config", 5, 1, ENUM, NONE), .words = &cu_sharedconfig_words},
     {F("registers_per_thread", 6, 2, UINT, NONE)},
     {F("partitioned_global_cache_requested", 8, 4, ENUM, NONE), .words = &partitioned_global_cache_config_words},
     {F("partitioned_global_cache_executed", 12, 4, ENUM, NONE), .words = &partitioned_global_cache_config_words},
@@ -265,13 +1145,13 @@ static const struct gt_field kernel9_fields_18[] = {
     {F("cluster_x", 176, 4, UINT, NONE)},
     {F("cluster_y", 180, 4, UINT, NONE)},
     {F("cluster_z", 184, 4, UINT, NONE)},
-    {F("cluster_scheduling_policy", 188, 4, ENUM, NONE), .words = &cluster_scheduling_policy_words},
+    {F("cluster_scheduling_policy", 188, 4, ENUM, NONE), .words = &cu_cluster_scheduling_policy_words},
     {F("local_memory_total_v2", 192, 8, UINT, NONE)},
     {F("max_potential_cluster_size", 200, 4, UINT, NONE)},
     {F("max_active_clusters", 204, 4, UINT, NONE)},
 };
 
-static const struct gt_field api_fields_18[] = {
+static const struct gt_field driver_fields_18[] = {
     {F("cbid", 4, 4, UINT, NONE)},
     {F("name", 4, 4, ENUM, NONE)},
     {F("start", 8, 8, UINT, START)},
@@ -280,10 +1160,39 @@ static const struct gt_field api_fields_18[] = {
     {F("thread_id", 28, 4, UINT, LANE)},
     {F("correlation_id", 32, 4, UINT, CORRELATION)},
     {F("return_value", 36, 4, UINT, NONE)},
+    {F("result", 36, 4, ENUM, NONE), .words = &cu_result_words},
+};
+
+static const struct gt_field runtime_fields_18[] = {
+    {F("cbid", 4, 4, UINT, NONE)},
+    {F("name", 4, 4, ENUM, NONE)},
+    {F("start", 8, 8, UINT, START)},
+    {F("end", 16, 8, UINT, END)},
+    {F("process_id", 24, 4, UINT, NONE)},
+    {F("thread_id", 28, 4, UINT, LANE)},
+    {F("correlation_id", 32, 4, UINT, CORRELATION)},
+    {F("return_value", 36, 4, UINT, NONE)},
+    {F("result", 36, 4, ENUM, NONE), .words = &cuda_error_words},
+};
+
+static const struct gt_field event_fields_18[] = {
+    {F("id", 4, 4, UINT, NONE)},
+    {F("value", 8, 8, UINT, NONE)},
+    {F("domain", 16, 4, UINT, NONE)},
+    {F("correlation_id", 20, 4, UINT, CORRELATION)},
+};
+
+static const struct gt_field metric_fields_18[] = {
+    {F("id", 4, 4, UINT, NONE)},
+    {F("value_double", 8, 8, FLOAT, NONE)},
+    {F("value_uint64", 8, 8, UINT, NONE)},
+    {F("value_int64", 8, 8, INT, NONE)},
+    {F("correlation_id", 16, 4, UINT, CORRELATION)},
+    {F("flags", 20, 1, FLAGS, NONE), .words = &metric_flag_words},
 };
 
 static const struct gt_field device4_fields_18[] = {
-    {F("flags", 4, 4, FLAGS, NONE), .words = &device_flag_words},
+    {F("flags", 4, 4, FLAGS, NONE), .words = &device_concurrent_flag_words},
     {F("global_memory_bandwidth", 8, 8, UINT, NONE)},
     {F("global_memory_size", 16, 8, UINT, NONE)},
     {F("constant_memory_size", 24, 4, UINT, NONE)},
@@ -326,6 +1235,149 @@ static const struct gt_field context_fields_18[] = {
     {F("null_stream_id", 14, 2, UINT, NONE)},
 };
 
+static const struct gt_field name_fields_18[] = {
+    {F("object_kind", 4, 4, ENUM, NONE), .words = &object_kind_words},
+    {F("process_id", 8, 4, UINT, NONE), .selector = 1, .selected_by = 0x6},
+    {F("thread_id", 12, 4, UINT, NONE), .selector = 1, .selected_by = 0x4},
+    {F("device_id", 8, 4, UINT, NONE), .selector = 1, .selected_by = 0x38},
+    {F("context_id", 12, 4, UINT, NONE), .selector = 1, .selected_by = 0x30},
+    {F("stream_id", 16, 4, UINT, NONE), .selector = 1, .selected_by = 0x20},
+    {F("name", 24, 8, STRING, NONE)},
+};
+
+static const struct gt_field marker2_fields_18[] = {
+    {F("flags", 4, 4, FLAGS, NONE), .words = &marker_flag_words},
+    {F("timestamp", 8, 8, UINT, START)},
+    {F("id", 16, 4, UINT, COUNTER)},
+    {F("object_kind", 20, 4, ENUM, NONE), .words = &object_kind_words},
+    {F("process_id", 24, 4, UINT, NONE), .selector = 4, .selected_by = 0x6},
+    {F("thread_id", 28, 4, UINT, LANE), .selector = 4, .selected_by = 0x4},
+    {F("device_id", 24, 4, UINT, NONE), .selector = 4, .selected_by = 0x38},
+    {F("context_id", 28, 4, UINT, NONE), .selector = 4, .selected_by = 0x30},
+    {F("stream_id", 32, 4, UINT, NONE), .selector = 4, .selected_by = 0x20},
+    {F("name", 40, 8, STRING, NONE)},
+    {F("domain", 48, 8, STRING, NONE)},
+};
+
+static const struct gt_field marker_data_fields_18[] = {
+    {F("flags", 4, 4, FLAGS, NONE), .words = &marker_color_flag_words},
+    {F("id", 8, 4, UINT, COUNTER)},
+    {F("payload_kind", 12, 4, ENUM, NONE), .words = &metric_value_kind_words},
+    {F("payload_double", 16, 8, FLOAT, NONE), .selector = 3, .selected_by = 0x1},
+    {F("payload_uint64", 16, 8, UINT, NONE), .selector = 3, .selected_by = 0x2},
+    {F("payload_int64", 16, 8, INT, NONE), .selector = 3, .selected_by = 0x10},
+    {F("payload_percent", 16, 8, FLOAT, NONE), .selector = 3, .selected_by = 0x4},
+    {F("payload_throughput", 16, 8, UINT, NONE), .selector = 3, .selected_by = 0x8},
+    {F("payload_utilization_level", 16, 4, ENUM, NONE), .selector = 3, .selected_by = 0x20, .words = &metric_value_utilization_level_words},
+    {F("color", 24, 4, UINT, NONE)},
+    {F("category", 28, 4, UINT, NONE)},
+};
+
+static const struct gt_field source_locator_fields_18[] = {
+    {F("id", 4, 4, UINT, COUNTER)},
+    {F("line_number", 8, 4, UINT, NONE)},
+    {F("file_name", 16, 8, STRING, NONE)},
+};
+
+static const struct gt_field global_access3_fields_18[] = {
+    {F("flags", 4, 4, FLAGS, NONE), .words = &global_access_kind_flag_words},
+    {F("access_size", 4, 4, UINT, NONE), .bits = 8},
+    {F("source_locator_id", 8, 4, UINT, NONE)},
+    {F("correlation_id", 12, 4, UINT, CORRELATION)},
+    {F("function_id", 16, 4, UINT, NONE)},
+    {F("executed", 20, 4, UINT, NONE)},
+    {F("pc_offset", 24, 8, UINT, NONE)},
+    {F("threads_executed", 32, 8, UINT, NONE)},
+    {F("l2_transactions", 40, 8, UINT, NONE)},
+    {F("theoretical_l2_transactions", 48, 8, UINT, NONE)},
+};
+
+static const struct gt_field branch2_fields_18[] = {
+    {F("source_locator_id", 4, 4, UINT, NONE)},
+    {F("correlation_id", 8, 4, UINT, CORRELATION)},
+    {F("function_id", 12, 4, UINT, NONE)},
+    {F("pc_offset", 16, 4, UINT, NONE)},
+    {F("diverged", 20, 4, UINT, NONE)},
+    {F("threads_executed", 24, 8, UINT, NONE)},
+    {F("executed", 32, 4, UINT, NONE)},
+};
+
+static const struct gt_field overhead_fields_18[] = {
+    {F("overhead_kind", 4, 4, ENUM, LANE), .words = &overhead_kind_words},
+    {F("object_kind", 8, 4, ENUM, NONE), .words = &object_kind_words},
+    {F("process_id", 12, 4, UINT, NONE), .selector = 2, .selected_by = 0x6},
+    {F("thread_id", 16, 4, UINT, NONE), .selector = 2, .selected_by = 0x4},
+    {F("device_id", 12, 4, UINT, NONE), .selector = 2, .selected_by = 0x38},
+    {F("context_id", 16, 4, UINT, NONE), .selector = 2, .selected_by = 0x30},
+    {F("stream_id", 20, 4, UINT, NONE), .selector = 2, .selected_by = 0x20},
+    {F("start", 24, 8, UINT, START)},
+    {F("end", 32, 8, UINT, END)},
+};
+
+static const struct gt_field cdp_kernel_fields_18[] = {
+    {F("cache_config_requested", 4, 1, ENUM, NONE), .bits = 4, .words = &cu_func_cache_words},
+    {F("cache_config_executed", 4, 1, ENUM, NONE), .shift = 4, .bits = 4, .words = &cu_func_cache_words},
+    {F("shared_memory_config", 5, 1, ENUM, NONE), .words = &cu_sharedconfig_words},
+    {F("registers_per_thread", 6, 2, UINT, NONE)},
+    {F("start", 8, 8, UINT, START)},
+    {F("end", 16, 8, UINT, END)},
+    {F("device_id", 24, 4, UINT, LANE)},
+    {F("context_id", 28, 4, UINT, LANE)},
+    {F("stream_id", 32, 4, UINT, LANE)},
+    {F("grid_x", 36, 4, INT, NONE)},
+    {F("grid_y", 40, 4, INT, NONE)},
+    {F("grid_z", 44, 4, INT, NONE)},
+    {F("block_x", 48, 4, INT, NONE)},
+    {F("block_y", 52, 4, INT, NONE)},
+    {F("block_z", 56, 4, INT, NONE)},
+    {F("static_shared_memory", 60, 4, INT, NONE)},
+    {F("dynamic_shared_memory", 64, 4, INT, NONE)},
+    {F("local_memory_per_thread", 68, 4, UINT, NONE)},
+    {F("local_memory_total", 72, 4, UINT, NONE)},
+    {F("correlation_id", 76, 4, UINT, CORRELATION)},
+    {F("grid_id", 80, 8, INT, COUNTER)},
+    {F("parent_grid_id", 88, 8, INT, COUNTER)},
+    {F("queued", 96, 8, UINT, TIME)},
+    {F("submitted", 104, 8, UINT, TIME)},
+    {F("completed", 112, 8, UINT, TIME)},
+    {F("parent_block_x", 120, 4, UINT, NONE)},
+    {F("parent_block_y", 124, 4, UINT, NONE)},
+    {F("parent_block_z", 128, 4, UINT, NONE)},
+    {F("name", 136, 8, STRING, NONE)},
+};
+
+static const struct gt_field preemption_fields_18[] = {
+    {F("preemption_kind", 4, 4, ENUM, NONE), .words = &preemption_kind_words},
+    {F("timestamp", 8, 8, UINT, START)},
+    {F("grid_id", 16, 8, INT, COUNTER)},
+    {F("block_x", 24, 4, UINT, NONE)},
+    {F("block_y", 28, 4, UINT, NONE)},
+    {F("block_z", 32, 4, UINT, NONE)},
+};
+
+static const struct gt_field environment_fields_18[] = {
+    {F("device_id", 4, 4, UINT, LANE)},
+    {F("timestamp", 8, 8, UINT, START)},
+    {F("environment_kind", 16, 4, ENUM, LANE), .words = &environment_kind_words},
+    {F("sm_clock", 20, 4, UINT, NONE), .selector = 3, .selected_by = 0x2},
+    {F("memory_clock", 24, 4, UINT, NONE), .selector = 3, .selected_by = 0x2},
+    {F("pcie_link_gen", 28, 4, UINT, NONE), .selector = 3, .selected_by = 0x2},
+    {F("pcie_link_width", 32, 4, UINT, NONE), .selector = 3, .selected_by = 0x2},
+    {F("clocks_throttle_reasons", 36, 4, FLAGS, NONE), .selector = 3, .selected_by = 0x2, .words = &environment_clocks_throttle_reason_words},
+    {F("gpu_temperature", 20, 4, UINT, NONE), .selector = 3, .selected_by = 0x4},
+    {F("power", 20, 4, UINT, NONE), .selector = 3, .selected_by = 0x8},
+    {F("power_limit", 24, 4, UINT, NONE), .selector = 3, .selected_by = 0x8},
+    {F("fan_speed", 20, 4, UINT, NONE), .selector = 3, .selected_by = 0x10},
+};
+
+static const struct gt_field event_instance_fields_18[] = {
+    {F("id", 4, 4, UINT, NONE)},
+    {F("domain", 8, 4, UINT, NONE)},
+    {F("instance", 12, 4, UINT, NONE)},
+    {F("value", 16, 8, UINT, NONE)},
+    {F("correlation_id", 24, 4, UINT, CORRELATION)},
+};
+
 static const struct gt_field memcpy_pto_p4_fields_18[] = {
     {F("copy_kind", 4, 1, ENUM, NONE), .words = &memcpy_kind_words},
     {F("src_kind", 5, 1, ENUM, NONE), .words = &memory_kind_words},
@@ -349,6 +1401,203 @@ static const struct gt_field memcpy_pto_p4_fields_18[] = {
     {F("channel_type", 88, 4, ENUM, NONE), .words = &channel_type_words},
 };
 
+static const struct gt_field metric_instance_fields_18[] = {
+    {F("id", 4, 4, UINT, NONE)},
+    {F("value_double", 8, 8, FLOAT, NONE)},
+    {F("value_uint64", 8, 8, UINT, NONE)},
+    {F("value_int64", 8, 8, INT, NONE)},
+    {F("instance", 16, 4, UINT, NONE)},
+    {F("correlation_id", 20, 4, UINT, CORRELATION)},
+    {F("flags", 24, 1, FLAGS, NONE), .words = &metric_flag_words},
+};
+
+static const struct gt_field instruction_execution_fields_18[] = {
+    {F("flags", 4, 4, FLAGS, NONE), .words = &instruction_value_flag_words},
+    {F("instruction_class", 4, 4, ENUM, NONE), .shift = 1, .bits = 8, .words = &instruction_class_words},
+    {F("source_locator_id", 8, 4, UINT, NONE)},
+    {F("correlation_id", 12, 4, UINT, CORRELATION)},
+    {F("function_id", 16, 4, UINT, NONE)},
+    {F("pc_offset", 20, 4, UINT, NONE)},
+    {F("threads_executed", 24, 8, UINT, NONE)},
+    {F("not_pred_off_threads_executed", 32, 8, UINT, NONE)},
+    {F("executed", 40, 4, UINT, NONE)},
+};
+
+static const struct gt_field unified_memory_counter2_fields_18[] = {
+    {F("counter_kind", 4, 4, ENUM, LANE), .words = &unified_memory_counter_kind_words},
+    {F("value", 8, 8, UINT, NONE)},
+    {F("start", 16, 8, UINT, START)},
+    {F("end", 24, 8, UINT, END)},
+    {F("address", 32, 8, ADDRESS, COUNTER)},
+    {F("src_id", 40, 4, UINT, LANE)},
+    {F("dst_id", 44, 4, UINT, LANE)},
+    {F("stream_id", 48, 4, UINT, NONE)},
+    {F("process_id", 52, 4, UINT, NONE)},
+    {F("migration_cause", 56, 4, ENUM, NONE), .selector = 1, .selected_by = 0x106, .words = &unified_memory_migration_cause_words},
+    {F("access_type", 56, 4, ENUM, NONE), .selector = 1, .selected_by = 0x10, .words = &unified_memory_access_type_words},
+    {F("remote_map_cause", 56, 4, ENUM, NONE), .selector = 1, .selected_by = 0x80, .words = &unified_memory_remote_map_cause_words},
+    {F("flags", 56, 4, FLAGS, NONE), .selector = 1, .selected_by = 0xfffffffffffffe69, .words = &thrashing_in_flag_words},
+};
+
+static const struct gt_field function_fields_18[] = {
+    {F("id", 4, 4, UINT, COUNTER)},
+    {F("context_id", 8, 4, UINT, NONE)},
+    {F("module_id", 12, 4, UINT, NONE)},
+    {F("function_index", 16, 4, UINT, NONE)},
+    {F("name", 24, 8, STRING, NONE)},
+};
+
+static const struct gt_field module_fields_18[] = {
+    {F("context_id", 4, 4, UINT, NONE)},
+    {F("id", 8, 4, UINT, NONE)},
+    {F("cubin_size", 12, 4, UINT, NONE)},
+    {F("cubin", 16, 8, BLOB, NONE), .blob_size = 1, .blob_rule = &cubin_rule},
+};
+
+static const struct gt_field device_attribute_fields_18[] = {
+    {F("flags", 4, 4, FLAGS, NONE), .words = &device_attribute_flag_words},
+    {F("device_id", 8, 4, UINT, NONE)},
+    {F("cu_attribute", 12, 4, ENUM, NONE), .selector = 1, .selected_by = 0x2, .words = &cu_device_attribute_words},
+    {F("cupti_attribute", 12, 4, ENUM, NONE), .selector = 1, .selected_by = 0x1, .words = &device_attribute_words},
+    {F("value_double", 16, 8, FLOAT, NONE), .selector = 1, .selected_by = 0x1},
+    {F("value_uint32", 16, 4, UINT, NONE), .selector = 1, .selected_by = 0x1},
+    {F("value_uint64", 16, 8, UINT, NONE), .selector = 1, .selected_by = 0x1},
+    {F("value_int32", 16, 4, INT, NONE)},
+    {F("value_int64", 16, 8, INT, NONE), .selector = 1, .selected_by = 0x1},
+};
+
+static const struct gt_field shared_access_fields_18[] = {
+    {F("flags", 4, 4, FLAGS, NONE), .words = &shared_access_kind_flag_words},
+    {F("access_size", 4, 4, UINT, NONE), .bits = 8},
+    {F("source_locator_id", 8, 4, UINT, NONE)},
+    {F("correlation_id", 12, 4, UINT, CORRELATION)},
+    {F("function_id", 16, 4, UINT, NONE)},
+    {F("pc_offset", 20, 4, UINT, NONE)},
+    {F("threads_executed", 24, 8, UINT, NONE)},
+    {F("shared_transactions", 32, 8, UINT, NONE)},
+    {F("theoretical_shared_transactions", 40, 8, UINT, NONE)},
+    {F("executed", 48, 4, UINT, NONE)},
+};
+
+static const struct gt_field pc_sampling3_fields_18[] = {
+    {F("flags", 4, 4, FLAGS, NONE)},
+    {F("source_locator_id", 8, 4, UINT, NONE)},
+    {F("correlation_id", 12, 4, UINT, CORRELATION)},
+    {F("function_id", 16, 4, UINT, NONE)},
+    {F("latency_samples", 20, 4, UINT, NONE)},
+    {F("samples", 24, 4, UINT, NONE)},
+    {F("stall_reason", 28, 4, ENUM, NONE), .words = &pc_sampling_stall_reason_words},
+    {F("pc_offset", 32, 8, UINT, NONE)},
+};
+
+static const struct gt_field pc_sampling_record_info_fields_18[] = {
+    {F("correlation_id", 4, 4, UINT, CORRELATION)},
+    {F("total_samples", 8, 8, UINT, NONE)},
+    {F("dropped_samples", 16, 8, UINT, NONE)},
+    {F("sampling_period_in_cycles", 24, 8, UINT, NONE)},
+};
+
+static const struct gt_field instruction_correlation_fields_18[] = {
+    {F("flags", 4, 4, FLAGS, NONE), .words = &instruction_value_flag_words},
+    {F("instruction_class", 4, 4, ENUM, NONE), .shift = 1, .bits = 8, .words = &instruction_class_words},
+    {F("source_locator_id", 8, 4, UINT, NONE)},
+    {F("function_id", 12, 4, UINT, NONE)},
+    {F("pc_offset", 16, 4, UINT, NONE)},
+};
+
+static const struct gt_field open_acc_data_fields_18[] = {
+    {F("event_kind", 4, 4, ENUM, NONE), .words = &open_acc_event_kind_words},
+    {F("parent_construct", 8, 4, ENUM, NONE), .words = &open_acc_construct_kind_words},
+    {F("version", 12, 4, UINT, NONE)},
+    {F("implicit", 16, 4, UINT, NONE)},
+    {F("device_type", 20, 4, UINT, NONE)},
+    {F("device_number", 24, 4, UINT, NONE)},
+    {F("thread_id", 28, 4, UINT, NONE)},
+    {F("async", 32, 8, UINT, NONE)},
+    {F("async_map", 40, 8, UINT, NONE)},
+    {F("line_no", 48, 4, UINT, NONE)},
+    {F("end_line_no", 52, 4, UINT, NONE)},
+    {F("func_line_no", 56, 4, UINT, NONE)},
+    {F("func_end_line_no", 60, 4, UINT, NONE)},
+    {F("start", 64, 8, UINT, START)},
+    {F("end", 72, 8, UINT, END)},
+    {F("cu_device_id", 80, 4, UINT, NONE)},
+    {F("cu_context_id", 84, 4, UINT, NONE)},
+    {F("cu_stream_id", 88, 4, UINT, NONE)},
+    {F("cu_process_id", 92, 4, UINT, NONE)},
+    {F("cu_thread_id", 96, 4, UINT, LANE)},
+    {F("external_id", 100, 4, UINT, COUNTER)},
+    {F("src_file", 104, 8, STRING, NONE)},
+    {F("func_name", 112, 8, STRING, NONE)},
+    {F("bytes", 120, 8, UINT, NONE)},
+    {F("host_ptr", 128, 8, ADDRESS, NONE)},
+    {F("device_ptr", 136, 8, ADDRESS, NONE)},
+    {F("var_name", 144, 8, STRING, NONE)},
+};
+
+static const struct gt_field open_acc_launch_fields_18[] = {
+    {F("event_kind", 4, 4, ENUM, NONE), .words = &open_acc_event_kind_words},
+    {F("parent_construct", 8, 4, ENUM, NONE), .words = &open_acc_construct_kind_words},
+    {F("version", 12, 4, UINT, NONE)},
+    {F("implicit", 16, 4, UINT, NONE)},
+    {F("device_type", 20, 4, UINT, NONE)},
+    {F("device_number", 24, 4, UINT, NONE)},
+    {F("thread_id", 28, 4, UINT, NONE)},
+    {F("async", 32, 8, UINT, NONE)},
+    {F("async_map", 40, 8, UINT, NONE)},
+    {F("line_no", 48, 4, UINT, NONE)},
+    {F("end_line_no", 52, 4, UINT, NONE)},
+    {F("func_line_no", 56, 4, UINT, NONE)},
+    {F("func_end_line_no", 60, 4, UINT, NONE)},
+    {F("start", 64, 8, UINT, START)},
+    {F("end", 72, 8, UINT, END)},
+    {F("cu_device_id", 80, 4, UINT, NONE)},
+    {F("cu_context_id", 84, 4, UINT, NONE)},
+    {F("cu_stream_id", 88, 4, UINT, NONE)},
+    {F("cu_process_id", 92, 4, UINT, NONE)},
+    {F("cu_thread_id", 96, 4, UINT, LANE)},
+    {F("external_id", 100, 4, UINT, COUNTER)},
+    {F("src_file", 104, 8, STRING, NONE)},
+    {F("func_name", 112, 8, STRING, NONE)},
+    {F("num_gangs", 120, 8, UINT, NONE)},
+    {F("num_workers", 128, 8, UINT, NONE)},
+    {F("vector_length", 136, 8, UINT, NONE)},
+    {F("kernel_name", 144, 8, STRING, NONE)},
+};
+
+static const struct gt_field open_acc_other_fields_18[] = {
+    {F("event_kind", 4, 4, ENUM, NONE), .words = &open_acc_event_kind_words},
+    {F("parent_construct", 8, 4, ENUM, NONE), .words = &open_acc_construct_kind_words},
+    {F("version", 12, 4, UINT, NONE)},
+    {F("implicit", 16, 4, UINT, NONE)},
+    {F("device_type", 20, 4, UINT, NONE)},
+    {F("device_number", 24, 4, UINT, NONE)},
+    {F("thread_id", 28, 4, UINT, NONE)},
+    {F("async", 32, 8, UINT, NONE)},
+    {F("async_map", 40, 8, UINT, NONE)},
+    {F("line_no", 48, 4, UINT, NONE)},
+    {F("end_line_no", 52, 4, UINT, NONE)},
+    {F("func_line_no", 56, 4, UINT, NONE)},
+    {F("func_end_line_no", 60, 4, UINT, NONE)},
+    {F("start", 64, 8, UINT, START)},
+    {F("end", 72, 8, UINT, END)},
+    {F("cu_device_id", 80, 4, UINT, NONE)},
+    {F("cu_context_id", 84, 4, UINT, NONE)},
+    {F("cu_stream_id", 88, 4, UINT, NONE)},
+    {F("cu_process_id", 92, 4, UINT, NONE)},
+    {F("cu_thread_id", 96, 4, UINT, LANE)},
+    {F("external_id", 100, 4, UINT, COUNTER)},
+    {F("src_file", 104, 8, STRING, NONE)},
+    {F("func_name", 112, 8, STRING, NONE)},
+};
+
+static const struct gt_field cuda_event_fields_18[] = {
+    {F("correlation_id", 4, 4, UINT, CORRELATION)},
+    {F("context_id", 8, 4, UINT, NONE)},
+    {F("stream_id", 12, 4, UINT, NONE)},
+    {F("event_id", 16, 4, UINT, COUNTER)},
+};
+
 static const struct gt_field stream_fields_18[] = {
     {F("context_id", 4, 4, UINT, NONE)},
     {F("stream_id", 8, 4, UINT, NONE)},
@@ -357,8 +1606,188 @@ static const struct gt_field stream_fields_18[] = {
     {F("correlation_id", 20, 4, UINT, CORRELATION)},
 };
 
+static const struct gt_field synchronization_fields_18[] = {
+    {F("type", 4, 4, ENUM, LANE), .words = &synchronization_type_words},
+    {F("start", 8, 8, UINT, START)},
+    {F("end", 16, 8, UINT, END)},
+    {F("correlation_id", 24, 4, UINT, CORRELATION)},
+    {F("context_id", 28, 4, UINT, LANE)},
+    {F("stream_id", 32, 4, UINT, NONE)},
+    {F("cuda_event_id", 36, 4, UINT, COUNTER)},
+};
+
+static const struct gt_field external_correlation_fields_18[] = {
+    {F("external_kind", 4, 4, ENUM, LANE), .words = &external_correlation_kind_words},
+    {F("external_id", 8, 8, UINT, COUNTER)},
+    {F("correlation_id", 16, 4, UINT, CORRELATION)},
+};
+
+static const struct gt_field nv_link4_fields_18[] = {
+    {F("nvlink_version", 4, 4, UINT, NONE)},
+    {F("type_dev0", 8, 4, ENUM, NONE), .words = &dev_type_words},
+    {F("type_dev1", 12, 4, ENUM, NONE), .words = &dev_type_words},
+    {F("uuid_dev0", 16, 1, BYTES, NONE), .count = 16, .selector = 2, .selected_by = 0x2},
+    {F("npu_index_dev0", 16, 4, UINT, NONE), .selector = 2, .selected_by = 0x4},
+    {F("npu_domain_id_dev0", 20, 4, UINT, NONE), .selector = 2, .selected_by = 0x4},
+    {F("uuid_dev1", 32, 1, BYTES, NONE), .count = 16, .selector = 3, .selected_by = 0x2},
+    {F("npu_index_dev1", 32, 4, UINT, NONE), .selector = 3, .selected_by = 0x4},
+    {F("npu_domain_id_dev1", 36, 4, UINT, NONE), .selector = 3, .selected_by = 0x4},
+    {F("flag", 48, 4, FLAGS, NONE), .words = &link_flag_words},
+    {F("physical_nv_link_count", 52, 4, UINT, NONE)},
+    {F("port_dev0", 56, 1, INT, NONE), .count = 32, .selector = 2, .selected_by = 0xfffffffffffffffb},
+    {F("port_dev1", 88, 1, INT, NONE), .count = 32, .selector = 3, .selected_by = 0xfffffffffffffffb},
+    {F("bandwidth", 120, 8, UINT, NONE)},
+    {F("nvswitch_connected", 128, 1, UINT, NONE)},
+};
+
+static const struct gt_field instantaneous_event_fields_18[] = {
+    {F("id", 4, 4, UINT, NONE)},
+    {F("value", 8, 8, UINT, NONE)},
+    {F("timestamp", 16, 8, UINT, START)},
+    {F("device_id", 24, 4, UINT, NONE)},
+};
+
+static const struct gt_field instantaneous_event_instance_fields_18[] = {
+    {F("id", 4, 4, UINT, NONE)},
+    {F("value", 8, 8, UINT, NONE)},
+    {F("timestamp", 16, 8, UINT, START)},
+    {F("device_id", 24, 4, UINT, NONE)},
+    {F("instance", 28, 1, UINT, NONE)},
+};
+
+static const struct gt_field instantaneous_metric_fields_18[] = {
+    {F("id", 4, 4, UINT, NONE)},
+    {F("value_double", 8, 8, FLOAT, NONE)},
+    {F("value_uint64", 8, 8, UINT, NONE)},
+    {F("value_int64", 8, 8, INT, NONE)},
+    {F("timestamp", 16, 8, UINT, START)},
+    {F("device_id", 24, 4, UINT, NONE)},
+    {F("flags", 28, 1, FLAGS, NONE), .words = &metric_flag_words},
+};
+
+static const struct gt_field instantaneous_metric_instance_fields_18[] = {
+    {F("id", 4, 4, UINT, NONE)},
+    {F("value_double", 8, 8, FLOAT, NONE)},
+    {F("value_uint64", 8, 8, UINT, NONE)},
+    {F("value_int64", 8, 8, INT, NONE)},
+    {F("timestamp", 16, 8, UINT, START)},
+    {F("device_id", 24, 4, UINT, NONE)},
+    {F("flags", 28, 1, FLAGS, NONE), .words = &metric_flag_words},
+    {F("instance", 29, 1, UINT, NONE)},
+};
+
+static const struct gt_field memory_fields_18[] = {
+    {F("memory_kind", 4, 4, ENUM, NONE), .words = &memory_kind_words},
+    {F("address", 8, 8, ADDRESS, NONE)},
+    {F("bytes", 16, 8, UINT, NONE)},
+    {F("start", 24, 8, UINT, START)},
+    {F("end", 32, 8, UINT, END)},
+    {F("alloc_pc", 40, 8, ADDRESS, NONE)},
+    {F("free_pc", 48, 8, ADDRESS, NONE)},
+    {F("process_id", 56, 4, UINT, NONE)},
+    {F("device_id", 60, 4, UINT, NONE)},
+    {F("context_id", 64, 4, UINT, NONE)},
+    {F("name", 72, 8, STRING, NONE)},
+};
+
+static const struct gt_field pcie_fields_18[] = {
+    {F("type", 4, 4, ENUM, NONE), .words = &pcie_device_type_words},
+    {F("dev_id", 8, 4, INT, NONE), .selector = 1, .selected_by = 0x1},
+    {F("bridge_id", 8, 4, UINT, NONE), .selector = 1, .selected_by = 0x2},
+    {F("domain", 12, 4, UINT, NONE)},
+    {F("pcie_generation", 16, 2, UINT, NONE)},
+    {F("link_rate", 18, 2, UINT, NONE)},
+    {F("link_width", 20, 2, UINT, NONE)},
+    {F("upstream_bus", 22, 2, UINT, NONE)},
+    {F("uuid_dev", 24, 1, BYTES, NONE), .count = 16, .selector = 1, .selected_by = 0x1},
+    {F("peer_dev", 40, 4, INT, NONE), .count = 32, .selector = 1, .selected_by = 0x1},
+    {F("secondary_bus", 24, 2, UINT, NONE), .selector = 1, .selected_by = 0x2},
+    {F("bridge_device_id", 26, 2, UINT, NONE), .selector = 1, .selected_by = 0x2},
+    {F("vendor_id", 28, 2, UINT, NONE), .selector = 1, .selected_by = 0x2},
+};
+
+static const struct gt_field open_mp_fields_18[] = {
+    {F("event_kind", 4, 4, ENUM, NONE), .words = &open_mp_event_kind_words},
+    {F("version", 8, 4, UINT, NONE)},
+    {F("thread_id", 12, 4, UINT, NONE)},
+    {F("start", 16, 8, UINT, START)},
+    {F("end", 24, 8, UINT, END)},
+    {F("cu_process_id", 32, 4, UINT, NONE)},
+    {F("cu_thread_id", 36, 4, UINT, LANE)},
+};
+
+static const struct gt_field internal_launch_api_fields_18[] = {
+    {F("cbid", 4, 4, UINT, NONE)},
+    {F("start", 8, 8, UINT, START)},
+    {F("end", 16, 8, UINT, END)},
+    {F("process_id", 24, 4, UINT, NONE)},
+    {F("thread_id", 28, 4, UINT, LANE)},
+    {F("correlation_id", 32, 4, UINT, CORRELATION)},
+    {F("return_value", 36, 4, UINT, NONE)},
+    {F("result", 36, 4, ENUM, NONE), .words = &cu_result_words},
+};
+
+static const struct gt_field memory3_fields_18[] = {
+    {F("memory_operation_type", 4, 4, ENUM, NONE), .words = &memory_operation_type_words},
+    {F("memory_kind", 8, 4, ENUM, NONE), .words = &memory_kind_words},
+    {F("correlation_id", 12, 4, UINT, CORRELATION)},
+    {F("address", 16, 8, ADDRESS, NONE)},
+    {F("bytes", 24, 8, UINT, NONE)},
+    {F("timestamp", 32, 8, UINT, START)},
+    {F("pc", 40, 8, ADDRESS, NONE)},
+    {F("process_id", 48, 4, UINT, NONE)},
+    {F("device_id", 52, 4, UINT, NONE)},
+    {F("context_id", 56, 4, UINT, NONE)},
+    {F("stream_id", 60, 4, UINT, NONE)},
+    {F("name", 64, 8, STRING, NONE)},
+    {F("is_async", 72, 4, UINT, NONE)},
+    {F("memory_pool_type", 80, 4, ENUM, NONE), .words = &memory_pool_type_words},
+    {F("pool_address", 88, 8, ADDRESS, NONE)},
+    {F("pool_release_threshold", 96, 8, UINT, NONE)},
+    {F("pool_size", 104, 8, UINT, NONE), .selector = 14, .selected_by = 0x2},
+    {F("pool_process_id", 104, 8, UINT, NONE), .selector = 14, .selected_by = 0x4},
+    {F("pool_utilized_size", 112, 8, UINT, NONE)},
+};
+
+static const struct gt_field memory_pool2_fields_18[] = {
+    {F("memory_pool_operation_type", 4, 4, ENUM, NONE), .words = &memory_pool_operation_type_words},
+    {F("memory_pool_type", 8, 4, ENUM, NONE), .words = &memory_pool_type_words},
+    {F("correlation_id", 12, 4, UINT, CORRELATION)},
+    {F("process_id", 16, 4, UINT, NONE)},
+    {F("device_id", 20, 4, UINT, NONE)},
+    {F("min_bytes_to_keep", 24, 8, UINT, NONE)},
+    {F("address", 32, 8, ADDRESS, NONE)},
+    {F("size", 40, 8, UINT, NONE)},
+    {F("release_threshold", 48, 8, UINT, NONE)},
+    {F("timestamp", 56, 8, UINT, START)},
+    {F("utilized_size", 64, 8, UINT, NONE)},
+};
+
+static const struct gt_field graph_trace_fields_18[] = {
+    {F("correlation_id", 4, 4, UINT, CORRELATION)},
+    {F("start", 8, 8, UINT, START)},
+    {F("end", 16, 8, UINT, END)},
+    {F("device_id", 24, 4, UINT, LANE)},
+    {F("graph_id", 28, 4, UINT, NONE)},
+    {F("context_id", 32, 4, UINT, LANE)},
+    {F("stream_id", 36, 4, UINT, LANE)},
+    {F("reserved", 40, 8, ADDRESS, RESERVED)},
+};
+
+static const struct gt_field jit_fields_18[] = {
+    {F("jit_entry_type", 4, 4, ENUM, NONE), .words = &jit_entry_type_words},
+    {F("jit_operation_type", 8, 4, ENUM, NONE), .words = &jit_operation_type_words},
+    {F("device_id", 12, 4, UINT, NONE)},
+    {F("start", 16, 8, UINT, START)},
+    {F("end", 24, 8, UINT, END)},
+    {F("correlation_id", 32, 4, UINT, CORRELATION)},
+    {F("jit_operation_correlation_id", 40, 8, UINT, COUNTER)},
+    {F("cache_size", 48, 8, UINT, NONE)},
+    {F("cache_path", 56, 8, STRING, NONE)},
+};
+
 static const struct gt_field device5_fields_20[] = {
-    {F("flags", 4, 4, FLAGS, NONE), .words = &device_flag_words},
+    {F("flags", 4, 4, FLAGS, NONE), .words = &device_concurrent_flag_words},
     {F("global_memory_bandwidth", 8, 8, UINT, NONE)},
     {F("global_memory_size", 16, 8, UINT, NONE)},
     {F("constant_memory_size", 24, 4, UINT, NONE)},
@@ -396,6 +1825,32 @@ static const struct gt_field device5_fields_20[] = {
     {F("numa_id", 180, 4, UINT, NONE)},
 };
 
+static const struct gt_field overhead2_fields_21[] = {
+    {F("overhead_kind", 4, 4, ENUM, LANE), .words = &overhead_kind_words},
+    {F("object_kind", 8, 4, ENUM, NONE), .words = &object_kind_words},
+    {F("process_id", 12, 4, UINT, NONE), .selector = 2, .selected_by = 0x6},
+    {F("thread_id", 16, 4, UINT, NONE), .selector = 2, .selected_by = 0x4},
+    {F("device_id", 12, 4, UINT, NONE), .selector = 2, .selected_by = 0x38},
+    {F("context_id", 16, 4, UINT, NONE), .selector = 2, .selected_by = 0x30},
+    {F("stream_id", 20, 4, UINT, NONE), .selector = 2, .selected_by = 0x20},
+    {F("start", 24, 8, UINT, START)},
+    {F("end", 32, 8, UINT, END)},
+    {F("correlation_id", 40, 4, UINT, CORRELATION)},
+};
+
+static const struct gt_field graph_trace2_fields_21[] = {
+    {F("correlation_id", 4, 4, UINT, CORRELATION)},
+    {F("start", 8, 8, UINT, START)},
+    {F("end", 16, 8, UINT, END)},
+    {F("device_id", 24, 4, UINT, LANE)},
+    {F("graph_id", 28, 4, UINT, NONE)},
+    {F("context_id", 32, 4, UINT, LANE)},
+    {F("stream_id", 36, 4, UINT, LANE)},
+    {F("reserved", 40, 8, ADDRESS, RESERVED)},
+    {F("end_device_id", 48, 4, UINT, NONE)},
+    {F("end_context_id", 52, 4, UINT, NONE)},
+};
+
 static const struct gt_field context2_fields_22[] = {
     {F("context_id", 4, 4, UINT, NONE)},
     {F("device_id", 8, 4, UINT, NONE)},
@@ -403,6 +1858,34 @@ static const struct gt_field context2_fields_22[] = {
     {F("null_stream_id", 14, 2, UINT, NONE)},
     {F("parent_context_id", 16, 4, UINT, NONE)},
     {F("is_green_context", 20, 1, UINT, NONE)},
+};
+
+static const struct gt_field overhead3_fields_22[] = {
+    {F("overhead_kind", 4, 4, ENUM, LANE), .words = &overhead_kind_words},
+    {F("object_kind", 8, 4, ENUM, NONE), .words = &object_kind_words},
+    {F("process_id", 12, 4, UINT, NONE), .selector = 2, .selected_by = 0x6},
+    {F("thread_id", 16, 4, UINT, NONE), .selector = 2, .selected_by = 0x4},
+    {F("device_id", 12, 4, UINT, NONE), .selector = 2, .selected_by = 0x38},
+    {F("context_id", 16, 4, UINT, NONE), .selector = 2, .selected_by = 0x30},
+    {F("stream_id", 20, 4, UINT, NONE), .selector = 2, .selected_by = 0x20},
+    {F("start", 24, 8, UINT, START)},
+    {F("end", 32, 8, UINT, END)},
+    {F("correlation_id", 40, 4, UINT, CORRELATION)},
+    {F("overhead_data", 48, 8, BLOB, NONE), .blob_size = 12, .blob_rule = &overhead_data_rule, .owned = true},
+};
+
+static const struct gt_field jit2_fields_22[] = {
+    {F("jit_entry_type", 4, 4, ENUM, NONE), .words = &jit_entry_type_words},
+    {F("jit_operation_type", 8, 4, ENUM, NONE), .words = &jit_operation_type_words},
+    {F("device_id", 12, 4, UINT, NONE)},
+    {F("start", 16, 8, UINT, START)},
+    {F("end", 24, 8, UINT, END)},
+    {F("correlation_id", 32, 4, UINT, CORRELATION)},
+    {F("jit_operation_correlation_id", 40, 8, UINT, COUNTER)},
+    {F("cache_size", 48, 8, UINT, NONE)},
+    {F("cache_path", 56, 8, STRING, NONE)},
+    {F("process_id", 64, 4, UINT, NONE)},
+    {F("thread_id", 68, 4, UINT, NONE)},
 };
 
 static const struct gt_field context3_fields_23[] = {
@@ -414,6 +1897,29 @@ static const struct gt_field context3_fields_23[] = {
     {F("is_green_context", 20, 1, UINT, NONE)},
     {F("num_multiprocessors", 22, 2, UINT, NONE)},
     {F("cig_mode", 24, 4, ENUM, NONE), .words = &context_cig_mode_words},
+};
+
+static const struct gt_field memory4_fields_24[] = {
+    {F("memory_operation_type", 4, 4, ENUM, NONE), .words = &memory_operation_type_words},
+    {F("memory_kind", 8, 4, ENUM, NONE), .words = &memory_kind_words},
+    {F("correlation_id", 12, 4, UINT, CORRELATION)},
+    {F("address", 16, 8, ADDRESS, NONE)},
+    {F("bytes", 24, 8, UINT, NONE)},
+    {F("timestamp", 32, 8, UINT, START)},
+    {F("pc", 40, 8, ADDRESS, NONE)},
+    {F("process_id", 48, 4, UINT, NONE)},
+    {F("device_id", 52, 4, UINT, NONE)},
+    {F("context_id", 56, 4, UINT, NONE)},
+    {F("stream_id", 60, 4, UINT, NONE)},
+    {F("name", 64, 8, STRING, NONE)},
+    {F("is_async", 72, 4, UINT, NONE)},
+    {F("memory_pool_type", 80, 4, ENUM, NONE), .words = &memory_pool_type_words},
+    {F("pool_address", 88, 8, ADDRESS, NONE)},
+    {F("pool_release_threshold", 96, 8, UINT, NONE)},
+    {F("pool_size", 104, 8, UINT, NONE), .selector = 14, .selected_by = 0x2},
+    {F("pool_process_id", 104, 8, UINT, NONE), .selector = 14, .selected_by = 0x4},
+    {F("pool_utilized_size", 112, 8, UINT, NONE)},
+    {F("source", 120, 8, STRING, NONE)},
 };
 
 static const struct gt_field memcpy6_fields_26[] = {
@@ -435,6 +1941,82 @@ static const struct gt_field memcpy6_fields_26[] = {
     {F("channel_id", 76, 4, UINT, NONE)},
     {F("channel_type", 80, 4, ENUM, NONE), .words = &channel_type_words},
     {F("copy_count", 88, 8, UINT, NONE)},
+};
+
+static const struct gt_field unified_memory_counter3_fields_26[] = {
+    {F("counter_kind", 4, 4, ENUM, LANE), .words = &unified_memory_counter_kind_words},
+    {F("value", 8, 8, UINT, NONE)},
+    {F("start", 16, 8, UINT, START)},
+    {F("end", 24, 8, UINT, END)},
+    {F("address", 32, 8, ADDRESS, COUNTER)},
+    {F("src_id", 40, 4, UINT, LANE)},
+    {F("dst_id", 44, 4, UINT, LANE)},
+    {F("stream_id", 48, 4, UINT, NONE)},
+    {F("process_id", 52, 4, UINT, NONE)},
+    {F("migration_cause", 56, 4, ENUM, NONE), .selector = 1, .selected_by = 0x106, .words = &unified_memory_migration_cause_words},
+    {F("access_type", 56, 4, ENUM, NONE), .selector = 1, .selected_by = 0x10, .words = &unified_memory_access_type_words},
+    {F("remote_map_cause", 56, 4, ENUM, NONE), .selector = 1, .selected_by = 0x80, .words = &unified_memory_remote_map_cause_words},
+    {F("flags", 56, 4, FLAGS, NONE), .selector = 1, .selected_by = 0xfffffffffffffe69, .words = &thrashing_in_flag_words},
+    {F("processors", 64, 8, UINT, NONE), .count = 5},
+};
+
+static const struct gt_field cuda_event2_fields_26[] = {
+    {F("correlation_id", 4, 4, UINT, CORRELATION)},
+    {F("context_id", 8, 4, UINT, NONE)},
+    {F("stream_id", 12, 4, UINT, NONE)},
+    {F("event_id", 16, 4, UINT, COUNTER)},
+    {F("device_id", 24, 4, UINT, NONE)},
+    {F("reserved0", 32, 8, ADDRESS, RESERVED)},
+    {F("device_timestamp", 40, 8, UINT, TIME)},
+    {F("cuda_event_sync_id", 48, 8, UINT, COUNTER)},
+};
+
+static const struct gt_field synchronization2_fields_26[] = {
+    {F("type", 4, 4, ENUM, LANE), .words = &synchronization_type_words},
+    {F("start", 8, 8, UINT, START)},
+    {F("end", 16, 8, UINT, END)},
+    {F("correlation_id", 24, 4, UINT, CORRELATION)},
+    {F("context_id", 28, 4, UINT, LANE)},
+    {F("stream_id", 32, 4, UINT, NONE)},
+    {F("cuda_event_id", 36, 4, UINT, COUNTER)},
+    {F("cuda_event_sync_id", 40, 8, UINT, COUNTER)},
+    {F("return_value", 48, 4, UINT, NONE)},
+    {F("result", 48, 4, ENUM, NONE), .words = &cu_result_words},
+};
+
+static const struct gt_field device_graph_trace_fields_26[] = {
+    {F("device_id", 4, 4, UINT, LANE)},
+    {F("start", 8, 8, UINT, START)},
+    {F("end", 16, 8, UINT, END)},
+    {F("graph_id", 24, 4, UINT, NONE)},
+    {F("launcher_graph_id", 28, 4, UINT, NONE)},
+    {F("device_launch_mode", 32, 4, ENUM, NONE), .words = &device_graph_launch_mode_words},
+    {F("context_id", 36, 4, UINT, LANE)},
+    {F("stream_id", 40, 8, UINT, LANE)},
+    {F("reserved", 48, 8, ADDRESS, RESERVED)},
+};
+
+static const struct gt_field mem_decompress_fields_26[] = {
+    {F("device_id", 4, 4, UINT, LANE)},
+    {F("context_id", 8, 4, UINT, LANE)},
+    {F("stream_id", 12, 4, UINT, LANE)},
+    {F("channel_id", 16, 4, UINT, NONE)},
+    {F("channel_type", 20, 4, ENUM, NONE), .words = &channel_type_words},
+    {F("correlation_id", 24, 4, UINT, CORRELATION)},
+    {F("number_of_operations", 28, 4, UINT, NONE)},
+    {F("source_bytes", 32, 8, UINT, NONE)},
+    {F("reserved0", 40, 8, ADDRESS, RESERVED)},
+    {F("start", 48, 8, UINT, START)},
+    {F("end", 56, 8, UINT, END)},
+};
+
+static const struct gt_field confidential_compute_rotation_fields_27[] = {
+    {F("event_type", 4, 4, ENUM, NONE), .words = &confidential_compute_rotation_event_type_words},
+    {F("device_id", 8, 4, UINT, NONE)},
+    {F("context_id", 12, 4, UINT, NONE)},
+    {F("channel_id", 16, 4, UINT, NONE)},
+    {F("channel_type", 20, 4, ENUM, NONE), .words = &channel_type_words},
+    {F("timestamp", 24, 8, UINT, START)},
 };
 
 static const struct gt_field memcpy6_fields_130000[] = {
@@ -479,9 +2061,9 @@ static const struct gt_field memset4_fields_130000[] = {
 };
 
 static const struct gt_field kernel10_fields_130000[] = {
-    {F("cache_config_requested", 4, 1, ENUM, NONE), .words = &func_cache_words, .shift = 0, .bits = 4},
-    {F("cache_config_executed", 4, 1, ENUM, NONE), .words = &func_cache_words, .shift = 4, .bits = 4},
-    {F("shared_memory_config", 5, 1, ENUM, NONE), .words = &sharedconfig_words},
+    {F("cache_config_requested", 4, 1, ENUM, NONE), .bits = 4, .words = &cu_func_cache_words},
+    {F("cache_config_executed", 4, 1, ENUM, NONE), .shift = 4, .bits = 4, .words = &cu_func_cache_words},
+    {F("shared_memory_config", 5, 1, ENUM, NONE), .words = &cu_sharedconfig_words},
     {F("registers_per_thread", 6, 2, UINT, NONE)},
     {F("partitioned_global_cache_requested", 8, 4, ENUM, NONE), .words = &partitioned_global_cache_config_words},
     {F("partitioned_global_cache_executed", 12, 4, ENUM, NONE), .words = &partitioned_global_cache_config_words},
@@ -520,7 +2102,7 @@ static const struct gt_field kernel10_fields_130000[] = {
     {F("cluster_x", 176, 4, UINT, NONE)},
     {F("cluster_y", 180, 4, UINT, NONE)},
     {F("cluster_z", 184, 4, UINT, NONE)},
-    {F("cluster_scheduling_policy", 188, 4, ENUM, NONE), .words = &cluster_scheduling_policy_words},
+    {F("cluster_scheduling_policy", 188, 4, ENUM, NONE), .words = &cu_cluster_scheduling_policy_words},
     {F("local_memory_total_v2", 192, 8, UINT, NONE)},
     {F("max_potential_cluster_size", 200, 4, UINT, NONE)},
     {F("max_active_clusters", 204, 4, UINT, NONE)},
@@ -528,7 +2110,7 @@ static const struct gt_field kernel10_fields_130000[] = {
 };
 
 static const struct gt_field device5_fields_130000[] = {
-    {F("flags", 4, 4, FLAGS, NONE), .words = &device_flag_words},
+    {F("flags", 4, 4, FLAGS, NONE), .words = &device_concurrent_flag_words},
     {F("global_memory_bandwidth", 8, 8, UINT, NONE)},
     {F("global_memory_size", 16, 8, UINT, NONE)},
     {F("constant_memory_size", 24, 4, UINT, NONE)},
@@ -566,10 +2148,41 @@ static const struct gt_field device5_fields_130000[] = {
     {F("numa_id", 180, 4, UINT, NONE)},
 };
 
+static const struct gt_field marker_data2_fields_130000[] = {
+    {F("flags", 4, 4, FLAGS, NONE), .words = &marker_color_flag_words},
+    {F("id", 8, 4, UINT, COUNTER)},
+    {F("payload_kind", 12, 4, ENUM, NONE), .words = &metric_value_kind_words},
+    {F("payload_double", 16, 8, FLOAT, NONE), .selector = 3, .selected_by = 0x1},
+    {F("payload_uint64", 16, 8, UINT, NONE), .selector = 3, .selected_by = 0x2},
+    {F("payload_int64", 16, 8, INT, NONE), .selector = 3, .selected_by = 0x10},
+    {F("payload_percent", 16, 8, FLOAT, NONE), .selector = 3, .selected_by = 0x4},
+    {F("payload_throughput", 16, 8, UINT, NONE), .selector = 3, .selected_by = 0x8},
+    {F("payload_utilization_level", 16, 4, ENUM, NONE), .selector = 3, .selected_by = 0x20, .words = &metric_value_utilization_level_words},
+    {F("payload_extended", 16, 8, BLOB, NONE), .blob_size = 16, .selector = 3, .selected_by = 0x40, .blob_rule = &payload_extended_rule, .owned = true},
+    {F("color", 24, 4, UINT, NONE)},
+    {F("category", 28, 4, UINT, NONE)},
+    {F("cupti_domain_id", 32, 4, UINT, NONE)},
+};
+
+static const struct gt_field memory_pool3_fields_130000[] = {
+    {F("memory_pool_operation_type", 4, 4, ENUM, NONE), .words = &memory_pool_operation_type_words},
+    {F("memory_pool_type", 8, 4, ENUM, NONE), .words = &memory_pool_type_words},
+    {F("correlation_id", 12, 4, UINT, CORRELATION)},
+    {F("process_id", 16, 4, UINT, NONE)},
+    {F("device_id", 20, 4, UINT, NONE)},
+    {F("min_bytes_to_keep", 24, 8, UINT, NONE)},
+    {F("address", 32, 8, ADDRESS, NONE)},
+    {F("size", 40, 8, UINT, NONE)},
+    {F("release_threshold", 48, 8, UINT, NONE)},
+    {F("timestamp", 56, 8, UINT, START)},
+    {F("utilized_size", 64, 8, UINT, NONE)},
+    {F("is_managed_pool", 72, 1, UINT, NONE)},
+};
+
 static const struct gt_field kernel11_fields_130100[] = {
-    {F("cache_config_requested", 4, 1, ENUM, NONE), .words = &func_cache_words, .shift = 0, .bits = 4},
-    {F("cache_config_executed", 4, 1, ENUM, NONE), .words = &func_cache_words, .shift = 4, .bits = 4},
-    {F("shared_memory_config", 5, 1, ENUM, NONE), .words = &sharedconfig_words},
+    {F("cache_config_requested", 4, 1, ENUM, NONE), .bits = 4, .words = &cu_func_cache_words},
+    {F("cache_config_executed", 4, 1, ENUM, NONE), .shift = 4, .bits = 4, .words = &cu_func_cache_words},
+    {F("shared_memory_config", 5, 1, ENUM, NONE), .words = &cu_sharedconfig_words},
     {F("registers_per_thread", 6, 2, UINT, NONE)},
     {F("partitioned_global_cache_requested", 8, 4, ENUM, NONE), .words = &partitioned_global_cache_config_words},
     {F("partitioned_global_cache_executed", 12, 4, ENUM, NONE), .words = &partitioned_global_cache_config_words},
@@ -608,7 +2221,7 @@ static const struct gt_field kernel11_fields_130100[] = {
     {F("cluster_x", 176, 4, UINT, NONE)},
     {F("cluster_y", 180, 4, UINT, NONE)},
     {F("cluster_z", 184, 4, UINT, NONE)},
-    {F("cluster_scheduling_policy", 188, 4, ENUM, NONE), .words = &cluster_scheduling_policy_words},
+    {F("cluster_scheduling_policy", 188, 4, ENUM, NONE), .words = &cu_cluster_scheduling_policy_words},
     {F("local_memory_total_v2", 192, 8, UINT, NONE)},
     {F("max_potential_cluster_size", 200, 4, UINT, NONE)},
     {F("max_active_clusters", 204, 4, UINT, NONE)},
@@ -628,8 +2241,38 @@ static const struct gt_field context4_fields_130100[] = {
     {F("process_id", 32, 8, UINT, NONE)},
 };
 
+static const struct gt_field graph_host_node_fields_130100[] = {
+    {F("stream_id", 4, 4, UINT, LANE)},
+    {F("context_id", 8, 4, UINT, LANE)},
+    {F("device_id", 12, 4, UINT, LANE)},
+    {F("correlation_id", 16, 4, UINT, CORRELATION)},
+    {F("graph_id", 20, 4, UINT, NONE)},
+    {F("graph_node_id", 24, 8, UINT, NONE)},
+    {F("process_id", 32, 4, UINT, NONE)},
+    {F("thread_id", 36, 4, UINT, NONE)},
+    {F("start", 40, 8, UINT, START)},
+    {F("end", 48, 8, UINT, END)},
+};
+
+static const struct gt_field compute_engine_ctx_switch_fields_130100[] = {
+    {F("context_id", 4, 4, UINT, NONE)},
+    {F("timestamp", 8, 8, UINT, START)},
+    {F("operation_type", 16, 4, ENUM, NONE), .words = &compute_engine_ctx_switch_operation_type_words},
+};
+
+static const struct gt_field host_launch_fields_130100[] = {
+    {F("stream_id", 4, 4, UINT, LANE)},
+    {F("context_id", 8, 4, UINT, LANE)},
+    {F("device_id", 12, 4, UINT, LANE)},
+    {F("correlation_id", 16, 4, UINT, CORRELATION)},
+    {F("process_id", 20, 4, UINT, NONE)},
+    {F("thread_id", 24, 4, UINT, NONE)},
+    {F("start", 32, 8, UINT, START)},
+    {F("end", 40, 8, UINT, END)},
+};
+
 static const struct gt_field device6_fields_130200[] = {
-    {F("flags", 4, 4, FLAGS, NONE), .words = &device_flag_words},
+    {F("flags", 4, 4, FLAGS, NONE), .words = &device_concurrent_flag_words},
     {F("global_memory_bandwidth", 8, 8, UINT, NONE)},
     {F("global_memory_size", 16, 8, UINT, NONE)},
     {F("constant_memory_size", 24, 4, UINT, NONE)},
@@ -668,10 +2311,51 @@ static const struct gt_field device6_fields_130200[] = {
     {F("num_tpcs", 184, 4, UINT, NONE)},
 };
 
+static const struct gt_field nv_link5_fields_130200[] = {
+    {F("nvlink_version", 4, 4, UINT, NONE)},
+    {F("type_dev0", 8, 4, ENUM, NONE), .words = &dev_type_words},
+    {F("type_dev1", 12, 4, ENUM, NONE), .words = &dev_type_words},
+    {F("uuid_dev0", 16, 1, BYTES, NONE), .count = 16, .selector = 2, .selected_by = 0x2},
+    {F("npu_index_dev0", 16, 4, UINT, NONE), .selector = 2, .selected_by = 0x4},
+    {F("npu_domain_id_dev0", 20, 4, UINT, NONE), .selector = 2, .selected_by = 0x4},
+    {F("uuid_dev1", 32, 1, BYTES, NONE), .count = 16, .selector = 3, .selected_by = 0x2},
+    {F("npu_index_dev1", 32, 4, UINT, NONE), .selector = 3, .selected_by = 0x4},
+    {F("npu_domain_id_dev1", 36, 4, UINT, NONE), .selector = 3, .selected_by = 0x4},
+    {F("flag", 48, 4, FLAGS, NONE), .words = &link_flag_words},
+    {F("physical_nv_link_count", 52, 4, UINT, NONE)},
+    {F("port_dev0", 56, 8, BLOB, NONE), .blob_size = 4, .selector = 2, .selected_by = 0xfffffffffffffffb, .blob_rule = &port_dev0_rule, .owned = true},
+    {F("port_dev1", 64, 8, BLOB, NONE), .blob_size = 4, .selector = 3, .selected_by = 0xfffffffffffffffb, .blob_rule = &port_dev0_rule, .owned = true},
+    {F("bandwidth", 72, 8, UINT, NONE)},
+    {F("nvswitch_connected", 80, 1, UINT, NONE)},
+};
+
+static const struct gt_field green_context_fields_130200[] = {
+    {F("context_id", 4, 4, UINT, NONE)},
+    {F("parent_context_id", 8, 4, UINT, NONE)},
+    {F("device_id", 12, 4, UINT, NONE)},
+    {F("num_tpcs", 16, 4, UINT, NONE)},
+    {F("num_multiprocessors", 20, 2, UINT, NONE)},
+    {F("logical_tpc_mask_size", 22, 1, UINT, NONE)},
+    {F("logical_tpc_mask", 24, 4, UINT, NONE), .count = 32},
+};
+
+static const struct gt_field green_context2_fields_130201[] = {
+    {F("context_id", 4, 4, UINT, NONE)},
+    {F("parent_context_id", 8, 4, UINT, NONE)},
+    {F("device_id", 12, 4, UINT, NONE)},
+    {F("num_tpcs", 16, 4, UINT, NONE)},
+    {F("num_multiprocessors", 20, 2, UINT, NONE)},
+    {F("logical_tpc_mask_size", 22, 1, UINT, NONE)},
+    {F("logical_tpc_mask", 24, 4, UINT, NONE), .count = 32},
+    {F("workqueue_resource_id", 152, 8, UINT, NONE)},
+    {F("workqueue_concurrency_limit", 160, 4, UINT, NONE)},
+    {F("workqueue_sharing_scope", 164, 4, ENUM, NONE), .words = &cu_dev_workqueue_config_scope_words},
+};
+
 static const struct gt_field kernel12_fields_130300[] = {
-    {F("cache_config_requested", 4, 1, ENUM, NONE), .words = &func_cache_words, .shift = 0, .bits = 4},
-    {F("cache_config_executed", 4, 1, ENUM, NONE), .words = &func_cache_words, .shift = 4, .bits = 4},
-    {F("shared_memory_config", 5, 1, ENUM, NONE), .words = &sharedconfig_words},
+    {F("cache_config_requested", 4, 1, ENUM, NONE), .bits = 4, .words = &cu_func_cache_words},
+    {F("cache_config_executed", 4, 1, ENUM, NONE), .shift = 4, .bits = 4, .words = &cu_func_cache_words},
+    {F("shared_memory_config", 5, 1, ENUM, NONE), .words = &cu_sharedconfig_words},
     {F("registers_per_thread", 6, 2, UINT, NONE)},
     {F("partitioned_global_cache_requested", 8, 4, ENUM, NONE), .words = &partitioned_global_cache_config_words},
     {F("partitioned_global_cache_executed", 12, 4, ENUM, NONE), .words = &partitioned_global_cache_config_words},
@@ -710,13 +2394,13 @@ static const struct gt_field kernel12_fields_130300[] = {
     {F("cluster_x", 176, 4, UINT, NONE)},
     {F("cluster_y", 180, 4, UINT, NONE)},
     {F("cluster_z", 184, 4, UINT, NONE)},
-    {F("cluster_scheduling_policy", 188, 4, ENUM, NONE), .words = &cluster_scheduling_policy_words},
+    {F("cluster_scheduling_policy", 188, 4, ENUM, NONE), .words = &cu_cluster_scheduling_policy_words},
     {F("local_memory_total_v2", 192, 8, UINT, NONE)},
     {F("max_potential_cluster_size", 200, 4, UINT, NONE)},
     {F("max_active_clusters", 204, 4, UINT, NONE)},
     {F("is_device_launched", 208, 1, UINT, NONE)},
     {F("priority", 216, 4, INT, NONE)},
-    {F("execution_model", 224, 4, UINT, NONE)},
+    {F("execution_model", 224, 4, ENUM, NONE), .words = &func_execution_model_words},
 };
 
 static const struct gt_field memcpy7_fields_130400[] = {
@@ -765,9 +2449,9 @@ static const struct gt_field memset5_fields_130400[] = {
 };
 
 static const struct gt_field kernel13_fields_130400[] = {
-    {F("cache_config_requested", 4, 1, ENUM, NONE), .words = &func_cache_words, .shift = 0, .bits = 4},
-    {F("cache_config_executed", 4, 1, ENUM, NONE), .words = &func_cache_words, .shift = 4, .bits = 4},
-    {F("shared_memory_config", 5, 1, ENUM, NONE), .words = &sharedconfig_words},
+    {F("cache_config_requested", 4, 1, ENUM, NONE), .bits = 4, .words = &cu_func_cache_words},
+    {F("cache_config_executed", 4, 1, ENUM, NONE), .shift = 4, .bits = 4, .words = &cu_func_cache_words},
+    {F("shared_memory_config", 5, 1, ENUM, NONE), .words = &cu_sharedconfig_words},
     {F("registers_per_thread", 6, 2, UINT, NONE)},
     {F("partitioned_global_cache_requested", 8, 4, ENUM, NONE), .words = &partitioned_global_cache_config_words},
     {F("partitioned_global_cache_executed", 12, 4, ENUM, NONE), .words = &partitioned_global_cache_config_words},
@@ -806,15 +2490,45 @@ static const struct gt_field kernel13_fields_130400[] = {
     {F("cluster_x", 176, 4, UINT, NONE)},
     {F("cluster_y", 180, 4, UINT, NONE)},
     {F("cluster_z", 184, 4, UINT, NONE)},
-    {F("cluster_scheduling_policy", 188, 4, ENUM, NONE), .words = &cluster_scheduling_policy_words},
+    {F("cluster_scheduling_policy", 188, 4, ENUM, NONE), .words = &cu_cluster_scheduling_policy_words},
     {F("local_memory_total_v2", 192, 8, UINT, NONE)},
     {F("max_potential_cluster_size", 200, 4, UINT, NONE)},
     {F("max_active_clusters", 204, 4, UINT, NONE)},
     {F("is_device_launched", 208, 1, UINT, NONE)},
     {F("priority", 216, 4, INT, NONE)},
-    {F("execution_model", 224, 4, UINT, NONE)},
+    {F("execution_model", 224, 4, ENUM, NONE), .words = &func_execution_model_words},
     {F("source_graph_id", 232, 4, UINT, NONE)},
     {F("source_graph_node_id", 240, 8, UINT, NONE)},
+};
+
+static const struct gt_field green_context3_fields_130400[] = {
+    {F("context_id", 4, 4, UINT, NONE)},
+    {F("parent_context_id", 8, 4, UINT, NONE)},
+    {F("device_id", 12, 4, UINT, NONE)},
+    {F("num_tpcs", 16, 4, UINT, NONE)},
+    {F("num_multiprocessors", 20, 2, UINT, NONE)},
+    {F("logical_tpc_mask_size", 22, 1, UINT, NONE)},
+    {F("logical_tpc_mask", 24, 4, UINT, NONE), .count = 32},
+    {F("workqueue_resource_id", 152, 8, UINT, NONE)},
+    {F("workqueue_concurrency_limit", 160, 4, UINT, NONE)},
+    {F("workqueue_sharing_scope", 164, 4, ENUM, NONE), .words = &cu_dev_workqueue_config_scope_words},
+    {F("workqueue_channel_count", 168, 4, UINT, NONE)},
+    {F("workqueue_channel_ids", 176, 4, UINT, NONE), .count = 32},
+};
+
+static const struct gt_field cuda_event3_fields_130500[] = {
+    {F("correlation_id", 4, 4, UINT, CORRELATION)},
+    {F("context_id", 8, 4, UINT, NONE)},
+    {F("stream_id", 12, 4, UINT, NONE)},
+    {F("event_id", 16, 4, UINT, COUNTER)},
+    {F("device_id", 24, 4, UINT, NONE)},
+    {F("reserved0", 32, 8, ADDRESS, RESERVED)},
+    {F("device_timestamp", 40, 8, UINT, TIME)},
+    {F("cuda_event_sync_id", 48, 8, UINT, COUNTER)},
+    {F("graph_node_id", 56, 8, UINT, NONE)},
+    {F("graph_id", 64, 4, UINT, NONE)},
+    {F("source_graph_id", 68, 4, UINT, NONE)},
+    {F("source_graph_node_id", 72, 8, UINT, NONE)},
 };
 
 static const struct gt_field memcpy_pto_p5_fields_130501[] = {
@@ -845,32 +2559,95 @@ static const struct gt_field memcpy_pto_p5_fields_130501[] = {
 static const struct gt_layout memcpy_18 = {"memcpy", 88, GT_CATEGORY_WORK, GT_FIELDS(memcpy5_fields_18)};
 static const struct gt_layout memset_18 = {"memset", 88, GT_CATEGORY_WORK, GT_FIELDS(memset4_fields_18)};
 static const struct gt_layout kernel_18 = {"kernel", 208, GT_CATEGORY_WORK, GT_FIELDS(kernel9_fields_18)};
-static const struct gt_layout driver_18 = {"driver", 40, GT_CATEGORY_CALL, GT_FIELDS(api_fields_18)};
-static const struct gt_layout runtime_18 = {"runtime", 40, GT_CATEGORY_CALL, GT_FIELDS(api_fields_18)};
+static const struct gt_layout driver_18 = {"driver", 40, GT_CATEGORY_CALL, GT_FIELDS(driver_fields_18)};
+static const struct gt_layout runtime_18 = {"runtime", 40, GT_CATEGORY_CALL, GT_FIELDS(runtime_fields_18)};
+static const struct gt_layout event_18 = {"event", 24, GT_CATEGORY_OTHER, GT_FIELDS(event_fields_18)};
+static const struct gt_layout metric_18 = {"metric", 24, GT_CATEGORY_OTHER, GT_FIELDS(metric_fields_18)};
 static const struct gt_layout device_18 = {"device", 176, GT_CATEGORY_DESCRIPTION, GT_FIELDS(device4_fields_18)};
 static const struct gt_layout context_18 = {"context", 16, GT_CATEGORY_DESCRIPTION, GT_FIELDS(context_fields_18)};
 static const struct gt_layout concurrent_kernel_18 = {"concurrent_kernel", 208, GT_CATEGORY_WORK, GT_FIELDS(kernel9_fields_18)};
+static const struct gt_layout name_18 = {"name", 32, GT_CATEGORY_DESCRIPTION, GT_FIELDS(name_fields_18)};
+static const struct gt_layout marker_18 = {"marker", 56, GT_CATEGORY_OTHER, GT_FIELDS(marker2_fields_18)};
+static const struct gt_layout marker_data_18 = {"marker_data", 32, GT_CATEGORY_OTHER, GT_FIELDS(marker_data_fields_18)};
+static const struct gt_layout source_locator_18 = {"source_locator", 24, GT_CATEGORY_OTHER, GT_FIELDS(source_locator_fields_18)};
+static const struct gt_layout global_access_18 = {"global_access", 56, GT_CATEGORY_OTHER, GT_FIELDS(global_access3_fields_18)};
+static const struct gt_layout branch_18 = {"branch", 40, GT_CATEGORY_OTHER, GT_FIELDS(branch2_fields_18)};
+static const struct gt_layout overhead_18 = {"overhead", 40, GT_CATEGORY_OTHER, GT_FIELDS(overhead_fields_18)};
+static const struct gt_layout cdp_kernel_18 = {"cdp_kernel", 144, GT_CATEGORY_WORK, GT_FIELDS(cdp_kernel_fields_18)};
+static const struct gt_layout preemption_18 = {"preemption", 40, GT_CATEGORY_OTHER, GT_FIELDS(preemption_fields_18)};
+static const struct gt_layout environment_18 = {"environment", 40, GT_CATEGORY_DESCRIPTION, GT_FIELDS(environment_fields_18)};
+static const struct gt_layout event_instance_18 = {"event_instance", 32, GT_CATEGORY_OTHER, GT_FIELDS(event_instance_fields_18)};
 static const struct gt_layout memcpy2_18 = {"memcpy2", 96, GT_CATEGORY_WORK, GT_FIELDS(memcpy_pto_p4_fields_18)};
+static const struct gt_layout metric_instance_18 = {"metric_instance", 32, GT_CATEGORY_OTHER, GT_FIELDS(metric_instance_fields_18)};
+static const struct gt_layout instruction_execution_18 = {"instruction_execution", 48, GT_CATEGORY_OTHER, GT_FIELDS(instruction_execution_fields_18)};
+static const struct gt_layout unified_memory_counter_18 = {"unified_memory_counter", 64, GT_CATEGORY_OTHER, GT_FIELDS(unified_memory_counter2_fields_18)};
+static const struct gt_layout function_18 = {"function", 32, GT_CATEGORY_DESCRIPTION, GT_FIELDS(function_fields_18)};
+static const struct gt_layout module_18 = {"module", 24, GT_CATEGORY_DESCRIPTION, GT_FIELDS(module_fields_18)};
+static const struct gt_layout device_attribute_18 = {"device_attribute", 24, GT_CATEGORY_DESCRIPTION, GT_FIELDS(device_attribute_fields_18)};
+static const struct gt_layout shared_access_18 = {"shared_access", 56, GT_CATEGORY_OTHER, GT_FIELDS(shared_access_fields_18)};
+static const struct gt_layout pc_sampling_18 = {"pc_sampling", 40, GT_CATEGORY_OTHER, GT_FIELDS(pc_sampling3_fields_18)};
+static const struct gt_layout pc_sampling_record_info_18 = {"pc_sampling_record_info", 32, GT_CATEGORY_OTHER, GT_FIELDS(pc_sampling_record_info_fields_18)};
+static const struct gt_layout instruction_correlation_18 = {"instruction_correlation", 24, GT_CATEGORY_OTHER, GT_FIELDS(instruction_correlation_fields_18)};
+static const struct gt_layout openacc_data_18 = {"openacc_data", 152, GT_CATEGORY_OTHER, GT_FIELDS(open_acc_data_fields_18)};
+static const struct gt_layout openacc_launch_18 = {"openacc_launch", 152, GT_CATEGORY_OTHER, GT_FIELDS(open_acc_launch_fields_18)};
+static const struct gt_layout openacc_other_18 = {"openacc_other", 120, GT_CATEGORY_OTHER, GT_FIELDS(open_acc_other_fields_18)};
+static const struct gt_layout cuda_event_18 = {"cuda_event", 24, GT_CATEGORY_OTHER, GT_FIELDS(cuda_event_fields_18)};
 static const struct gt_layout stream_18 = {"stream", 24, GT_CATEGORY_DESCRIPTION, GT_FIELDS(stream_fields_18)};
+static const struct gt_layout synchronization_18 = {"synchronization", 40, GT_CATEGORY_OTHER, GT_FIELDS(synchronization_fields_18)};
+static const struct gt_layout external_correlation_18 = {"external_correlation", 24, GT_CATEGORY_OTHER, GT_FIELDS(external_correlation_fields_18)};
+static const struct gt_layout nvlink_18 = {"nvlink", 136, GT_CATEGORY_DESCRIPTION, GT_FIELDS(nv_link4_fields_18)};
+static const struct gt_layout instantaneous_event_18 = {"instantaneous_event", 32, GT_CATEGORY_OTHER, GT_FIELDS(instantaneous_event_fields_18)};
+static const struct gt_layout instantaneous_event_instance_18 = {"instantaneous_event_instance", 32, GT_CATEGORY_OTHER, GT_FIELDS(instantaneous_event_instance_fields_18)};
+static const struct gt_layout instantaneous_metric_18 = {"instantaneous_metric", 32, GT_CATEGORY_OTHER, GT_FIELDS(instantaneous_metric_fields_18)};
+static const struct gt_layout instantaneous_metric_instance_18 = {"instantaneous_metric_instance", 32, GT_CATEGORY_OTHER, GT_FIELDS(instantaneous_metric_instance_fields_18)};
+static const struct gt_layout memory_18 = {"memory", 80, GT_CATEGORY_OTHER, GT_FIELDS(memory_fields_18)};
+static const struct gt_layout pcie_18 = {"pcie", 168, GT_CATEGORY_DESCRIPTION, GT_FIELDS(pcie_fields_18)};
+static const struct gt_layout openmp_18 = {"openmp", 40, GT_CATEGORY_OTHER, GT_FIELDS(open_mp_fields_18)};
+static const struct gt_layout internal_launch_api_18 = {"internal_launch_api", 40, GT_CATEGORY_CALL, GT_FIELDS(internal_launch_api_fields_18)};
+static const struct gt_layout memory2_18 = {"memory2", 120, GT_CATEGORY_OTHER, GT_FIELDS(memory3_fields_18)};
+static const struct gt_layout memory_pool_18 = {"memory_pool", 72, GT_CATEGORY_OTHER, GT_FIELDS(memory_pool2_fields_18)};
+static const struct gt_layout graph_trace_18 = {"graph_trace", 48, GT_CATEGORY_WORK, GT_FIELDS(graph_trace_fields_18)};
+static const struct gt_layout jit_18 = {"jit", 64, GT_CATEGORY_OTHER, GT_FIELDS(jit_fields_18)};
 static const struct gt_layout device_20 = {"device", 184, GT_CATEGORY_DESCRIPTION, GT_FIELDS(device5_fields_20)};
+static const struct gt_layout overhead_21 = {"overhead", 48, GT_CATEGORY_OTHER, GT_FIELDS(overhead2_fields_21)};
+static const struct gt_layout graph_trace_21 = {"graph_trace", 56, GT_CATEGORY_WORK, GT_FIELDS(graph_trace2_fields_21)};
 static const struct gt_layout context_22 = {"context", 24, GT_CATEGORY_DESCRIPTION, GT_FIELDS(context2_fields_22)};
+static const struct gt_layout overhead_22 = {"overhead", 56, GT_CATEGORY_OTHER, GT_FIELDS(overhead3_fields_22)};
+static const struct gt_layout jit_22 = {"jit", 72, GT_CATEGORY_OTHER, GT_FIELDS(jit2_fields_22)};
 static const struct gt_layout context_23 = {"context", 32, GT_CATEGORY_DESCRIPTION, GT_FIELDS(context3_fields_23)};
+static const struct gt_layout memory2_24 = {"memory2", 128, GT_CATEGORY_OTHER, GT_FIELDS(memory4_fields_24)};
 static const struct gt_layout memcpy_26 = {"memcpy", 96, GT_CATEGORY_WORK, GT_FIELDS(memcpy6_fields_26)};
+static const struct gt_layout unified_memory_counter_26 = {"unified_memory_counter", 104, GT_CATEGORY_OTHER, GT_FIELDS(unified_memory_counter3_fields_26)};
+static const struct gt_layout cuda_event_26 = {"cuda_event", 56, GT_CATEGORY_OTHER, GT_FIELDS(cuda_event2_fields_26)};
+static const struct gt_layout synchronization_26 = {"synchronization", 56, GT_CATEGORY_OTHER, GT_FIELDS(synchronization2_fields_26)};
+static const struct gt_layout device_graph_trace_26 = {"device_graph_trace", 56, GT_CATEGORY_WORK, GT_FIELDS(device_graph_trace_fields_26)};
+static const struct gt_layout mem_decompress_26 = {"mem_decompress", 64, GT_CATEGORY_WORK, GT_FIELDS(mem_decompress_fields_26)};
+static const struct gt_layout confidential_compute_rotation_27 = {"confidential_compute_rotation", 32, GT_CATEGORY_OTHER, GT_FIELDS(confidential_compute_rotation_fields_27)};
 static const struct gt_layout memcpy_130000 = {"memcpy", 96, GT_CATEGORY_WORK, GT_FIELDS(memcpy6_fields_130000)};
 static const struct gt_layout memset_130000 = {"memset", 88, GT_CATEGORY_WORK, GT_FIELDS(memset4_fields_130000)};
 static const struct gt_layout kernel_130000 = {"kernel", 216, GT_CATEGORY_WORK, GT_FIELDS(kernel10_fields_130000)};
 static const struct gt_layout device_130000 = {"device", 184, GT_CATEGORY_DESCRIPTION, GT_FIELDS(device5_fields_130000)};
 static const struct gt_layout concurrent_kernel_130000 = {"concurrent_kernel", 216, GT_CATEGORY_WORK, GT_FIELDS(kernel10_fields_130000)};
+static const struct gt_layout marker_data_130000 = {"marker_data", 40, GT_CATEGORY_OTHER, GT_FIELDS(marker_data2_fields_130000)};
+static const struct gt_layout memory_pool_130000 = {"memory_pool", 80, GT_CATEGORY_OTHER, GT_FIELDS(memory_pool3_fields_130000)};
 static const struct gt_layout kernel_130100 = {"kernel", 224, GT_CATEGORY_WORK, GT_FIELDS(kernel11_fields_130100)};
 static const struct gt_layout context_130100 = {"context", 40, GT_CATEGORY_DESCRIPTION, GT_FIELDS(context4_fields_130100)};
 static const struct gt_layout concurrent_kernel_130100 = {"concurrent_kernel", 224, GT_CATEGORY_WORK, GT_FIELDS(kernel11_fields_130100)};
+static const struct gt_layout graph_host_node_130100 = {"graph_host_node", 56, GT_CATEGORY_OTHER, GT_FIELDS(graph_host_node_fields_130100)};
+static const struct gt_layout compute_engine_ctx_switch_130100 = {"compute_engine_ctx_switch", 24, GT_CATEGORY_OTHER, GT_FIELDS(compute_engine_ctx_switch_fields_130100)};
+static const struct gt_layout host_launch_130100 = {"host_launch", 48, GT_CATEGORY_OTHER, GT_FIELDS(host_launch_fields_130100)};
 static const struct gt_layout device_130200 = {"device", 192, GT_CATEGORY_DESCRIPTION, GT_FIELDS(device6_fields_130200)};
+static const struct gt_layout nvlink_130200 = {"nvlink", 88, GT_CATEGORY_DESCRIPTION, GT_FIELDS(nv_link5_fields_130200)};
+static const struct gt_layout green_context_130200 = {"green_context", 152, GT_CATEGORY_DESCRIPTION, GT_FIELDS(green_context_fields_130200)};
+static const struct gt_layout green_context_130201 = {"green_context", 168, GT_CATEGORY_DESCRIPTION, GT_FIELDS(green_context2_fields_130201)};
 static const struct gt_layout kernel_130300 = {"kernel", 232, GT_CATEGORY_WORK, GT_FIELDS(kernel12_fields_130300)};
 static const struct gt_layout concurrent_kernel_130300 = {"concurrent_kernel", 232, GT_CATEGORY_WORK, GT_FIELDS(kernel12_fields_130300)};
 static const struct gt_layout memcpy_130400 = {"memcpy", 112, GT_CATEGORY_WORK, GT_FIELDS(memcpy7_fields_130400)};
 static const struct gt_layout memset_130400 = {"memset", 104, GT_CATEGORY_WORK, GT_FIELDS(memset5_fields_130400)};
 static const struct gt_layout kernel_130400 = {"kernel", 248, GT_CATEGORY_WORK, GT_FIELDS(kernel13_fields_130400)};
 static const struct gt_layout concurrent_kernel_130400 = {"concurrent_kernel", 248, GT_CATEGORY_WORK, GT_FIELDS(kernel13_fields_130400)};
+static const struct gt_layout green_context_130400 = {"green_context", 304, GT_CATEGORY_DESCRIPTION, GT_FIELDS(green_context3_fields_130400)};
+static const struct gt_layout cuda_event_130500 = {"cuda_event", 80, GT_CATEGORY_OTHER, GT_FIELDS(cuda_event3_fields_130500)};
 static const struct gt_layout memcpy2_130501 = {"memcpy2", 112, GT_CATEGORY_WORK, GT_FIELDS(memcpy_pto_p5_fields_130501)};
 
 static const struct gt_layout *const layouts_18[] = {
@@ -879,11 +2656,53 @@ static const struct gt_layout *const layouts_18[] = {
     [3] = &kernel_18,
     [4] = &driver_18,
     [5] = &runtime_18,
+    [6] = &event_18,
+    [7] = &metric_18,
     [8] = &device_18,
     [9] = &context_18,
     [10] = &concurrent_kernel_18,
+    [11] = &name_18,
+    [12] = &marker_18,
+    [13] = &marker_data_18,
+    [14] = &source_locator_18,
+    [15] = &global_access_18,
+    [16] = &branch_18,
+    [17] = &overhead_18,
+    [18] = &cdp_kernel_18,
+    [19] = &preemption_18,
+    [20] = &environment_18,
+    [21] = &event_instance_18,
     [22] = &memcpy2_18,
+    [23] = &metric_instance_18,
+    [24] = &instruction_execution_18,
+    [25] = &unified_memory_counter_18,
+    [26] = &function_18,
+    [27] = &module_18,
+    [28] = &device_attribute_18,
+    [29] = &shared_access_18,
+    [30] = &pc_sampling_18,
+    [31] = &pc_sampling_record_info_18,
+    [32] = &instruction_correlation_18,
+    [33] = &openacc_data_18,
+    [34] = &openacc_launch_18,
+    [35] = &openacc_other_18,
+    [36] = &cuda_event_18,
     [37] = &stream_18,
+    [38] = &synchronization_18,
+    [39] = &external_correlation_18,
+    [40] = &nvlink_18,
+    [41] = &instantaneous_event_18,
+    [42] = &instantaneous_event_instance_18,
+    [43] = &instantaneous_metric_18,
+    [44] = &instantaneous_metric_instance_18,
+    [45] = &memory_18,
+    [46] = &pcie_18,
+    [47] = &openmp_18,
+    [48] = &internal_launch_api_18,
+    [49] = &memory2_18,
+    [50] = &memory_pool_18,
+    [51] = &graph_trace_18,
+    [52] = &jit_18,
 };
 
 static const struct gt_layout *const layouts_20[] = {
@@ -892,11 +2711,108 @@ static const struct gt_layout *const layouts_20[] = {
     [3] = &kernel_18,
     [4] = &driver_18,
     [5] = &runtime_18,
+    [6] = &event_18,
+    [7] = &metric_18,
     [8] = &device_20,
     [9] = &context_18,
     [10] = &concurrent_kernel_18,
+    [11] = &name_18,
+    [12] = &marker_18,
+    [13] = &marker_data_18,
+    [14] = &source_locator_18,
+    [15] = &global_access_18,
+    [16] = &branch_18,
+    [17] = &overhead_18,
+    [18] = &cdp_kernel_18,
+    [19] = &preemption_18,
+    [20] = &environment_18,
+    [21] = &event_instance_18,
     [22] = &memcpy2_18,
+    [23] = &metric_instance_18,
+    [24] = &instruction_execution_18,
+    [25] = &unified_memory_counter_18,
+    [26] = &function_18,
+    [27] = &module_18,
+    [28] = &device_attribute_18,
+    [29] = &shared_access_18,
+    [30] = &pc_sampling_18,
+    [31] = &pc_sampling_record_info_18,
+    [32] = &instruction_correlation_18,
+    [33] = &openacc_data_18,
+    [34] = &openacc_launch_18,
+    [35] = &openacc_other_18,
+    [36] = &cuda_event_18,
     [37] = &stream_18,
+    [38] = &synchronization_18,
+    [39] = &external_correlation_18,
+    [40] = &nvlink_18,
+    [41] = &instantaneous_event_18,
+    [42] = &instantaneous_event_instance_18,
+    [43] = &instantaneous_metric_18,
+    [44] = &instantaneous_metric_instance_18,
+    [45] = &memory_18,
+    [46] = &pcie_18,
+    [47] = &openmp_18,
+    [48] = &internal_launch_api_18,
+    [49] = &memory2_18,
+    [50] = &memory_pool_18,
+    [51] = &graph_trace_18,
+    [52] = &jit_18,
+};
+
+static const struct gt_layout *const layouts_21[] = {
+    [1] = &memcpy_18,
+    [2] = &memset_18,
+    [3] = &kernel_18,
+    [4] = &driver_18,
+    [5] = &runtime_18,
+    [6] = &event_18,
+    [7] = &metric_18,
+    [8] = &device_20,
+    [9] = &context_18,
+    [10] = &concurrent_kernel_18,
+    [11] = &name_18,
+    [12] = &marker_18,
+    [13] = &marker_data_18,
+    [14] = &source_locator_18,
+    [15] = &global_access_18,
+    [16] = &branch_18,
+    [17] = &overhead_21,
+    [18] = &cdp_kernel_18,
+    [19] = &preemption_18,
+    [20] = &environment_18,
+    [21] = &event_instance_18,
+    [22] = &memcpy2_18,
+    [23] = &metric_instance_18,
+    [24] = &instruction_execution_18,
+    [25] = &unified_memory_counter_18,
+    [26] = &function_18,
+    [27] = &module_18,
+    [28] = &device_attribute_18,
+    [29] = &shared_access_18,
+    [30] = &pc_sampling_18,
+    [31] = &pc_sampling_record_info_18,
+    [32] = &instruction_correlation_18,
+    [33] = &openacc_data_18,
+    [34] = &openacc_launch_18,
+    [35] = &openacc_other_18,
+    [36] = &cuda_event_18,
+    [37] = &stream_18,
+    [38] = &synchronization_18,
+    [39] = &external_correlation_18,
+    [40] = &nvlink_18,
+    [41] = &instantaneous_event_18,
+    [42] = &instantaneous_event_instance_18,
+    [43] = &instantaneous_metric_18,
+    [44] = &instantaneous_metric_instance_18,
+    [45] = &memory_18,
+    [46] = &pcie_18,
+    [47] = &openmp_18,
+    [48] = &internal_launch_api_18,
+    [49] = &memory2_18,
+    [50] = &memory_pool_18,
+    [51] = &graph_trace_21,
+    [52] = &jit_18,
 };
 
 static const struct gt_layout *const layouts_22[] = {
@@ -905,11 +2821,53 @@ static const struct gt_layout *const layouts_22[] = {
     [3] = &kernel_18,
     [4] = &driver_18,
     [5] = &runtime_18,
+    [6] = &event_18,
+    [7] = &metric_18,
     [8] = &device_20,
     [9] = &context_22,
     [10] = &concurrent_kernel_18,
+    [11] = &name_18,
+    [12] = &marker_18,
+    [13] = &marker_data_18,
+    [14] = &source_locator_18,
+    [15] = &global_access_18,
+    [16] = &branch_18,
+    [17] = &overhead_22,
+    [18] = &cdp_kernel_18,
+    [19] = &preemption_18,
+    [20] = &environment_18,
+    [21] = &event_instance_18,
     [22] = &memcpy2_18,
+    [23] = &metric_instance_18,
+    [24] = &instruction_execution_18,
+    [25] = &unified_memory_counter_18,
+    [26] = &function_18,
+    [27] = &module_18,
+    [28] = &device_attribute_18,
+    [29] = &shared_access_18,
+    [30] = &pc_sampling_18,
+    [31] = &pc_sampling_record_info_18,
+    [32] = &instruction_correlation_18,
+    [33] = &openacc_data_18,
+    [34] = &openacc_launch_18,
+    [35] = &openacc_other_18,
+    [36] = &cuda_event_18,
     [37] = &stream_18,
+    [38] = &synchronization_18,
+    [39] = &external_correlation_18,
+    [40] = &nvlink_18,
+    [41] = &instantaneous_event_18,
+    [42] = &instantaneous_event_instance_18,
+    [43] = &instantaneous_metric_18,
+    [44] = &instantaneous_metric_instance_18,
+    [45] = &memory_18,
+    [46] = &pcie_18,
+    [47] = &openmp_18,
+    [48] = &internal_launch_api_18,
+    [49] = &memory2_18,
+    [50] = &memory_pool_18,
+    [51] = &graph_trace_21,
+    [52] = &jit_22,
 };
 
 static const struct gt_layout *const layouts_23[] = {
@@ -918,11 +2876,108 @@ static const struct gt_layout *const layouts_23[] = {
     [3] = &kernel_18,
     [4] = &driver_18,
     [5] = &runtime_18,
+    [6] = &event_18,
+    [7] = &metric_18,
     [8] = &device_20,
     [9] = &context_23,
     [10] = &concurrent_kernel_18,
+    [11] = &name_18,
+    [12] = &marker_18,
+    [13] = &marker_data_18,
+    [14] = &source_locator_18,
+    [15] = &global_access_18,
+    [16] = &branch_18,
+    [17] = &overhead_22,
+    [18] = &cdp_kernel_18,
+    [19] = &preemption_18,
+    [20] = &environment_18,
+    [21] = &event_instance_18,
     [22] = &memcpy2_18,
+    [23] = &metric_instance_18,
+    [24] = &instruction_execution_18,
+    [25] = &unified_memory_counter_18,
+    [26] = &function_18,
+    [27] = &module_18,
+    [28] = &device_attribute_18,
+    [29] = &shared_access_18,
+    [30] = &pc_sampling_18,
+    [31] = &pc_sampling_record_info_18,
+    [32] = &instruction_correlation_18,
+    [33] = &openacc_data_18,
+    [34] = &openacc_launch_18,
+    [35] = &openacc_other_18,
+    [36] = &cuda_event_18,
     [37] = &stream_18,
+    [38] = &synchronization_18,
+    [39] = &external_correlation_18,
+    [40] = &nvlink_18,
+    [41] = &instantaneous_event_18,
+    [42] = &instantaneous_event_instance_18,
+    [43] = &instantaneous_metric_18,
+    [44] = &instantaneous_metric_instance_18,
+    [45] = &memory_18,
+    [46] = &pcie_18,
+    [47] = &openmp_18,
+    [48] = &internal_launch_api_18,
+    [49] = &memory2_18,
+    [50] = &memory_pool_18,
+    [51] = &graph_trace_21,
+    [52] = &jit_22,
+};
+
+static const struct gt_layout *const layouts_24[] = {
+    [1] = &memcpy_18,
+    [2] = &memset_18,
+    [3] = &kernel_18,
+    [4] = &driver_18,
+    [5] = &runtime_18,
+    [6] = &event_18,
+    [7] = &metric_18,
+    [8] = &device_20,
+    [9] = &context_23,
+    [10] = &concurrent_kernel_18,
+    [11] = &name_18,
+    [12] = &marker_18,
+    [13] = &marker_data_18,
+    [14] = &source_locator_18,
+    [15] = &global_access_18,
+    [16] = &branch_18,
+    [17] = &overhead_22,
+    [18] = &cdp_kernel_18,
+    [19] = &preemption_18,
+    [20] = &environment_18,
+    [21] = &event_instance_18,
+    [22] = &memcpy2_18,
+    [23] = &metric_instance_18,
+    [24] = &instruction_execution_18,
+    [25] = &unified_memory_counter_18,
+    [26] = &function_18,
+    [27] = &module_18,
+    [28] = &device_attribute_18,
+    [29] = &shared_access_18,
+    [30] = &pc_sampling_18,
+    [31] = &pc_sampling_record_info_18,
+    [32] = &instruction_correlation_18,
+    [33] = &openacc_data_18,
+    [34] = &openacc_launch_18,
+    [35] = &openacc_other_18,
+    [36] = &cuda_event_18,
+    [37] = &stream_18,
+    [38] = &synchronization_18,
+    [39] = &external_correlation_18,
+    [40] = &nvlink_18,
+    [41] = &instantaneous_event_18,
+    [42] = &instantaneous_event_instance_18,
+    [43] = &instantaneous_metric_18,
+    [44] = &instantaneous_metric_instance_18,
+    [45] = &memory_18,
+    [46] = &pcie_18,
+    [47] = &openmp_18,
+    [48] = &internal_launch_api_18,
+    [49] = &memory2_24,
+    [50] = &memory_pool_18,
+    [51] = &graph_trace_21,
+    [52] = &jit_22,
 };
 
 static const struct gt_layout *const layouts_26[] = {
@@ -931,11 +2986,113 @@ static const struct gt_layout *const layouts_26[] = {
     [3] = &kernel_18,
     [4] = &driver_18,
     [5] = &runtime_18,
+    [6] = &event_18,
+    [7] = &metric_18,
     [8] = &device_20,
     [9] = &context_23,
     [10] = &concurrent_kernel_18,
+    [11] = &name_18,
+    [12] = &marker_18,
+    [13] = &marker_data_18,
+    [14] = &source_locator_18,
+    [15] = &global_access_18,
+    [16] = &branch_18,
+    [17] = &overhead_22,
+    [18] = &cdp_kernel_18,
+    [19] = &preemption_18,
+    [20] = &environment_18,
+    [21] = &event_instance_18,
     [22] = &memcpy2_18,
+    [23] = &metric_instance_18,
+    [24] = &instruction_execution_18,
+    [25] = &unified_memory_counter_26,
+    [26] = &function_18,
+    [27] = &module_18,
+    [28] = &device_attribute_18,
+    [29] = &shared_access_18,
+    [30] = &pc_sampling_18,
+    [31] = &pc_sampling_record_info_18,
+    [32] = &instruction_correlation_18,
+    [33] = &openacc_data_18,
+    [34] = &openacc_launch_18,
+    [35] = &openacc_other_18,
+    [36] = &cuda_event_26,
     [37] = &stream_18,
+    [38] = &synchronization_26,
+    [39] = &external_correlation_18,
+    [40] = &nvlink_18,
+    [41] = &instantaneous_event_18,
+    [42] = &instantaneous_event_instance_18,
+    [43] = &instantaneous_metric_18,
+    [44] = &instantaneous_metric_instance_18,
+    [45] = &memory_18,
+    [46] = &pcie_18,
+    [47] = &openmp_18,
+    [48] = &internal_launch_api_18,
+    [49] = &memory2_24,
+    [50] = &memory_pool_18,
+    [51] = &graph_trace_21,
+    [52] = &jit_22,
+    [53] = &device_graph_trace_26,
+    [54] = &mem_decompress_26,
+};
+
+static const struct gt_layout *const layouts_27[] = {
+    [1] = &memcpy_26,
+    [2] = &memset_18,
+    [3] = &kernel_18,
+    [4] = &driver_18,
+    [5] = &runtime_18,
+    [6] = &event_18,
+    [7] = &metric_18,
+    [8] = &device_20,
+    [9] = &context_23,
+    [10] = &concurrent_kernel_18,
+    [11] = &name_18,
+    [12] = &marker_18,
+    [13] = &marker_data_18,
+    [14] = &source_locator_18,
+    [15] = &global_access_18,
+    [16] = &branch_18,
+    [17] = &overhead_22,
+    [18] = &cdp_kernel_18,
+    [19] = &preemption_18,
+    [20] = &environment_18,
+    [21] = &event_instance_18,
+    [22] = &memcpy2_18,
+    [23] = &metric_instance_18,
+    [24] = &instruction_execution_18,
+    [25] = &unified_memory_counter_26,
+    [26] = &function_18,
+    [27] = &module_18,
+    [28] = &device_attribute_18,
+    [29] = &shared_access_18,
+    [30] = &pc_sampling_18,
+    [31] = &pc_sampling_record_info_18,
+    [32] = &instruction_correlation_18,
+    [33] = &openacc_data_18,
+    [34] = &openacc_launch_18,
+    [35] = &openacc_other_18,
+    [36] = &cuda_event_26,
+    [37] = &stream_18,
+    [38] = &synchronization_26,
+    [39] = &external_correlation_18,
+    [40] = &nvlink_18,
+    [41] = &instantaneous_event_18,
+    [42] = &instantaneous_event_instance_18,
+    [43] = &instantaneous_metric_18,
+    [44] = &instantaneous_metric_instance_18,
+    [45] = &memory_18,
+    [46] = &pcie_18,
+    [47] = &openmp_18,
+    [48] = &internal_launch_api_18,
+    [49] = &memory2_24,
+    [50] = &memory_pool_18,
+    [51] = &graph_trace_21,
+    [52] = &jit_22,
+    [53] = &device_graph_trace_26,
+    [54] = &mem_decompress_26,
+    [55] = &confidential_compute_rotation_27,
 };
 
 static const struct gt_layout *const layouts_130000[] = {
@@ -947,8 +3104,37 @@ static const struct gt_layout *const layouts_130000[] = {
     [8] = &device_130000,
     [9] = &context_23,
     [10] = &concurrent_kernel_130000,
+    [11] = &name_18,
+    [12] = &marker_18,
+    [13] = &marker_data_130000,
+    [17] = &overhead_22,
+    [18] = &cdp_kernel_18,
+    [19] = &preemption_18,
+    [20] = &environment_18,
     [22] = &memcpy2_18,
+    [25] = &unified_memory_counter_26,
+    [26] = &function_18,
+    [27] = &module_18,
+    [28] = &device_attribute_18,
+    [33] = &openacc_data_18,
+    [34] = &openacc_launch_18,
+    [35] = &openacc_other_18,
+    [36] = &cuda_event_26,
     [37] = &stream_18,
+    [38] = &synchronization_26,
+    [39] = &external_correlation_18,
+    [40] = &nvlink_18,
+    [45] = &memory_18,
+    [46] = &pcie_18,
+    [47] = &openmp_18,
+    [48] = &internal_launch_api_18,
+    [49] = &memory2_24,
+    [50] = &memory_pool_130000,
+    [51] = &graph_trace_21,
+    [52] = &jit_22,
+    [53] = &device_graph_trace_26,
+    [54] = &mem_decompress_26,
+    [55] = &confidential_compute_rotation_27,
 };
 
 static const struct gt_layout *const layouts_130100[] = {
@@ -960,8 +3146,40 @@ static const struct gt_layout *const layouts_130100[] = {
     [8] = &device_130000,
     [9] = &context_130100,
     [10] = &concurrent_kernel_130100,
+    [11] = &name_18,
+    [12] = &marker_18,
+    [13] = &marker_data_130000,
+    [17] = &overhead_22,
+    [18] = &cdp_kernel_18,
+    [19] = &preemption_18,
+    [20] = &environment_18,
     [22] = &memcpy2_18,
+    [25] = &unified_memory_counter_26,
+    [26] = &function_18,
+    [27] = &module_18,
+    [28] = &device_attribute_18,
+    [33] = &openacc_data_18,
+    [34] = &openacc_launch_18,
+    [35] = &openacc_other_18,
+    [36] = &cuda_event_26,
     [37] = &stream_18,
+    [38] = &synchronization_26,
+    [39] = &external_correlation_18,
+    [40] = &nvlink_18,
+    [45] = &memory_18,
+    [46] = &pcie_18,
+    [47] = &openmp_18,
+    [48] = &internal_launch_api_18,
+    [49] = &memory2_24,
+    [50] = &memory_pool_130000,
+    [51] = &graph_trace_21,
+    [52] = &jit_22,
+    [53] = &device_graph_trace_26,
+    [54] = &mem_decompress_26,
+    [55] = &confidential_compute_rotation_27,
+    [56] = &graph_host_node_130100,
+    [57] = &compute_engine_ctx_switch_130100,
+    [58] = &host_launch_130100,
 };
 
 static const struct gt_layout *const layouts_130200[] = {
@@ -973,8 +3191,87 @@ static const struct gt_layout *const layouts_130200[] = {
     [8] = &device_130200,
     [9] = &context_130100,
     [10] = &concurrent_kernel_130100,
+    [11] = &name_18,
+    [12] = &marker_18,
+    [13] = &marker_data_130000,
+    [17] = &overhead_22,
+    [18] = &cdp_kernel_18,
+    [19] = &preemption_18,
+    [20] = &environment_18,
     [22] = &memcpy2_18,
+    [25] = &unified_memory_counter_26,
+    [26] = &function_18,
+    [27] = &module_18,
+    [28] = &device_attribute_18,
+    [33] = &openacc_data_18,
+    [34] = &openacc_launch_18,
+    [35] = &openacc_other_18,
+    [36] = &cuda_event_26,
     [37] = &stream_18,
+    [38] = &synchronization_26,
+    [39] = &external_correlation_18,
+    [40] = &nvlink_130200,
+    [45] = &memory_18,
+    [46] = &pcie_18,
+    [47] = &openmp_18,
+    [48] = &internal_launch_api_18,
+    [49] = &memory2_24,
+    [50] = &memory_pool_130000,
+    [51] = &graph_trace_21,
+    [52] = &jit_22,
+    [53] = &device_graph_trace_26,
+    [54] = &mem_decompress_26,
+    [55] = &confidential_compute_rotation_27,
+    [56] = &graph_host_node_130100,
+    [57] = &compute_engine_ctx_switch_130100,
+    [58] = &host_launch_130100,
+    [59] = &green_context_130200,
+};
+
+static const struct gt_layout *const layouts_130201[] = {
+    [1] = &memcpy_130000,
+    [2] = &memset_130000,
+    [3] = &kernel_130100,
+    [4] = &driver_18,
+    [5] = &runtime_18,
+    [8] = &device_130200,
+    [9] = &context_130100,
+    [10] = &concurrent_kernel_130100,
+    [11] = &name_18,
+    [12] = &marker_18,
+    [13] = &marker_data_130000,
+    [17] = &overhead_22,
+    [18] = &cdp_kernel_18,
+    [19] = &preemption_18,
+    [20] = &environment_18,
+    [22] = &memcpy2_18,
+    [25] = &unified_memory_counter_26,
+    [26] = &function_18,
+    [27] = &module_18,
+    [28] = &device_attribute_18,
+    [33] = &openacc_data_18,
+    [34] = &openacc_launch_18,
+    [35] = &openacc_other_18,
+    [36] = &cuda_event_26,
+    [37] = &stream_18,
+    [38] = &synchronization_26,
+    [39] = &external_correlation_18,
+    [40] = &nvlink_130200,
+    [45] = &memory_18,
+    [46] = &pcie_18,
+    [47] = &openmp_18,
+    [48] = &internal_launch_api_18,
+    [49] = &memory2_24,
+    [50] = &memory_pool_130000,
+    [51] = &graph_trace_21,
+    [52] = &jit_22,
+    [53] = &device_graph_trace_26,
+    [54] = &mem_decompress_26,
+    [55] = &confidential_compute_rotation_27,
+    [56] = &graph_host_node_130100,
+    [57] = &compute_engine_ctx_switch_130100,
+    [58] = &host_launch_130100,
+    [59] = &green_context_130201,
 };
 
 static const struct gt_layout *const layouts_130300[] = {
@@ -986,8 +3283,41 @@ static const struct gt_layout *const layouts_130300[] = {
     [8] = &device_130200,
     [9] = &context_130100,
     [10] = &concurrent_kernel_130300,
+    [11] = &name_18,
+    [12] = &marker_18,
+    [13] = &marker_data_130000,
+    [17] = &overhead_22,
+    [18] = &cdp_kernel_18,
+    [19] = &preemption_18,
+    [20] = &environment_18,
     [22] = &memcpy2_18,
+    [25] = &unified_memory_counter_26,
+    [26] = &function_18,
+    [27] = &module_18,
+    [28] = &device_attribute_18,
+    [33] = &openacc_data_18,
+    [34] = &openacc_launch_18,
+    [35] = &openacc_other_18,
+    [36] = &cuda_event_26,
     [37] = &stream_18,
+    [38] = &synchronization_26,
+    [39] = &external_correlation_18,
+    [40] = &nvlink_130200,
+    [45] = &memory_18,
+    [46] = &pcie_18,
+    [47] = &openmp_18,
+    [48] = &internal_launch_api_18,
+    [49] = &memory2_24,
+    [50] = &memory_pool_130000,
+    [51] = &graph_trace_21,
+    [52] = &jit_22,
+    [53] = &device_graph_trace_26,
+    [54] = &mem_decompress_26,
+    [55] = &confidential_compute_rotation_27,
+    [56] = &graph_host_node_130100,
+    [57] = &compute_engine_ctx_switch_130100,
+    [58] = &host_launch_130100,
+    [59] = &green_context_130201,
 };
 
 static const struct gt_layout *const layouts_130400[] = {
@@ -999,8 +3329,87 @@ static const struct gt_layout *const layouts_130400[] = {
     [8] = &device_130200,
     [9] = &context_130100,
     [10] = &concurrent_kernel_130400,
+    [11] = &name_18,
+    [12] = &marker_18,
+    [13] = &marker_data_130000,
+    [17] = &overhead_22,
+    [18] = &cdp_kernel_18,
+    [19] = &preemption_18,
+    [20] = &environment_18,
     [22] = &memcpy2_18,
+    [25] = &unified_memory_counter_26,
+    [26] = &function_18,
+    [27] = &module_18,
+    [28] = &device_attribute_18,
+    [33] = &openacc_data_18,
+    [34] = &openacc_launch_18,
+    [35] = &openacc_other_18,
+    [36] = &cuda_event_26,
     [37] = &stream_18,
+    [38] = &synchronization_26,
+    [39] = &external_correlation_18,
+    [40] = &nvlink_130200,
+    [45] = &memory_18,
+    [46] = &pcie_18,
+    [47] = &openmp_18,
+    [48] = &internal_launch_api_18,
+    [49] = &memory2_24,
+    [50] = &memory_pool_130000,
+    [51] = &graph_trace_21,
+    [52] = &jit_22,
+    [53] = &device_graph_trace_26,
+    [54] = &mem_decompress_26,
+    [55] = &confidential_compute_rotation_27,
+    [56] = &graph_host_node_130100,
+    [57] = &compute_engine_ctx_switch_130100,
+    [58] = &host_launch_130100,
+    [59] = &green_context_130400,
+};
+
+static const struct gt_layout *const layouts_130500[] = {
+    [1] = &memcpy_130400,
+    [2] = &memset_130400,
+    [3] = &kernel_130400,
+    [4] = &driver_18,
+    [5] = &runtime_18,
+    [8] = &device_130200,
+    [9] = &context_130100,
+    [10] = &concurrent_kernel_130400,
+    [11] = &name_18,
+    [12] = &marker_18,
+    [13] = &marker_data_130000,
+    [17] = &overhead_22,
+    [18] = &cdp_kernel_18,
+    [19] = &preemption_18,
+    [20] = &environment_18,
+    [22] = &memcpy2_18,
+    [25] = &unified_memory_counter_26,
+    [26] = &function_18,
+    [27] = &module_18,
+    [28] = &device_attribute_18,
+    [33] = &openacc_data_18,
+    [34] = &openacc_launch_18,
+    [35] = &openacc_other_18,
+    [36] = &cuda_event_130500,
+    [37] = &stream_18,
+    [38] = &synchronization_26,
+    [39] = &external_correlation_18,
+    [40] = &nvlink_130200,
+    [45] = &memory_18,
+    [46] = &pcie_18,
+    [47] = &openmp_18,
+    [48] = &internal_launch_api_18,
+    [49] = &memory2_24,
+    [50] = &memory_pool_130000,
+    [51] = &graph_trace_21,
+    [52] = &jit_22,
+    [53] = &device_graph_trace_26,
+    [54] = &mem_decompress_26,
+    [55] = &confidential_compute_rotation_27,
+    [56] = &graph_host_node_130100,
+    [57] = &compute_engine_ctx_switch_130100,
+    [58] = &host_launch_130100,
+    [59] = &green_context_130400,
 };
 
 static const struct gt_layout *const layouts_130501[] = {
@@ -1012,32 +3421,65 @@ static const struct gt_layout *const layouts_130501[] = {
     [8] = &device_130200,
     [9] = &context_130100,
     [10] = &concurrent_kernel_130400,
+    [11] = &name_18,
+    [12] = &marker_18,
+    [13] = &marker_data_130000,
+    [17] = &overhead_22,
+    [18] = &cdp_kernel_18,
+    [19] = &preemption_18,
+    [20] = &environment_18,
     [22] = &memcpy2_130501,
+    [25] = &unified_memory_counter_26,
+    [26] = &function_18,
+    [27] = &module_18,
+    [28] = &device_attribute_18,
+    [33] = &openacc_data_18,
+    [34] = &openacc_launch_18,
+    [35] = &openacc_other_18,
+    [36] = &cuda_event_130500,
     [37] = &stream_18,
+    [38] = &synchronization_26,
+    [39] = &external_correlation_18,
+    [40] = &nvlink_130200,
+    [45] = &memory_18,
+    [46] = &pcie_18,
+    [47] = &openmp_18,
+    [48] = &internal_launch_api_18,
+    [49] = &memory2_24,
+    [50] = &memory_pool_130000,
+    [51] = &graph_trace_21,
+    [52] = &jit_22,
+    [53] = &device_graph_trace_26,
+    [54] = &mem_decompress_26,
+    [55] = &confidential_compute_rotation_27,
+    [56] = &graph_host_node_130100,
+    [57] = &compute_engine_ctx_switch_130100,
+    [58] = &host_launch_130100,
+    [59] = &green_context_130400,
 };
 
 const struct gt_cupti_release gt_cupti_releases[] = {
     {18, "12.0", layouts_18, GT_COUNT(layouts_18)},
     {20, "12.2", layouts_20, GT_COUNT(layouts_20)},
-    {21, "12.3", layouts_20, GT_COUNT(layouts_20)},
+    {21, "12.3", layouts_21, GT_COUNT(layouts_21)},
     {22, "12.4", layouts_22, GT_COUNT(layouts_22)},
     {23, "12.5", layouts_23, GT_COUNT(layouts_23)},
-    {24, "12.6", layouts_23, GT_COUNT(layouts_23)},
+    {24, "12.6", layouts_24, GT_COUNT(layouts_24)},
     {26, "12.8", layouts_26, GT_COUNT(layouts_26)},
-    {27, "12.9", layouts_26, GT_COUNT(layouts_26)},
-    {28, "12.9", layouts_26, GT_COUNT(layouts_26)},
+    {27, "12.9", layouts_27, GT_COUNT(layouts_27)},
+    {28, "12.9", layouts_27, GT_COUNT(layouts_27)},
     {130000, "13.0", layouts_130000, GT_COUNT(layouts_130000)},
     {130001, "13.0", layouts_130000, GT_COUNT(layouts_130000)},
     {130100, "13.1", layouts_130100, GT_COUNT(layouts_130100)},
     {130101, "13.1", layouts_130100, GT_COUNT(layouts_130100)},
     {130200, "13.2", layouts_130200, GT_COUNT(layouts_130200)},
-    {130201, "13.2", layouts_130200, GT_COUNT(layouts_130200)},
-    {130202, "13.2", layouts_130200, GT_COUNT(layouts_130200)},
+    {130201, "13.2", layouts_130201, GT_COUNT(layouts_130201)},
+    {130202, "13.2", layouts_130201, GT_COUNT(layouts_130201)},
     {130300, "13.3", layouts_130300, GT_COUNT(layouts_130300)},
     {130301, "13.3", layouts_130300, GT_COUNT(layouts_130300)},
     {130400, "13.4", layouts_130400, GT_COUNT(layouts_130400)},
     {130401, "13.4", layouts_130400, GT_COUNT(layouts_130400)},
-    {130500, "13.5", layouts_130400, GT_COUNT(layouts_130400)},
+    {130500, "13.5", layouts_130500, GT_COUNT(layouts_130500)},
     {130501, "13.5", layouts_130501, GT_COUNT(layouts_130501)},
 };
 const size_t gt_cupti_release_count = GT_COUNT(gt_cupti_releases);

@@ -44,10 +44,11 @@ static size_t walk_both(uint8_t *original, uint8_t *rebuilt, size_t size)
             return count;
         if (result || (uint8_t *)left - original != (uint8_t *)right - rebuilt)
             errx(1, "the walker stopped with %d", result);
-        size_t name = sim_kinds[left->kind].name_pointer;
         uint8_t *records[] = {(uint8_t *)left, (uint8_t *)right};
-        for (int i = 0; name && i < 2; i++)
-            *(uint64_t *)(records[i] + name) = *(uint64_t *)(records[i] + name) != 0;
+        for (const struct sim_member *at = sim_kinds[left->kind].pointers; at->name; at++)
+            for (int i = 0; i < 2; i++)
+                *(uint64_t *)(records[i] + at->offset) =
+                    *(uint64_t *)(records[i] + at->offset) != 0;
     }
 }
 

@@ -3,6 +3,10 @@
 import pytest
 from support import harness, script, sources, workloads
 
+# test_kinds.py has the others.
+USUAL_KINDS = {"concurrent_kernel", "kernel", "memcpy", "memcpy2", "memset", "graph_trace"}
+USUAL_KINDS |= {"runtime", "driver", "synchronization", "device", "context", "stream"}
+
 
 @pytest.mark.parametrize("name", sources.SIZE_WORKLOADS)
 def test_size_workloads_come_back_exactly(work, real_data, name):
@@ -18,17 +22,28 @@ def test_other_published_traces_come_back_exactly(work, real_data, unsanitized, 
     script.assert_same(work.decode(), records)
 
 
+@pytest.mark.parametrize(("name", "counts"), [("gpt_graph", (10, 2)), ("power_iteration", (0, 90))])
+def test_graphs_and_waits_of_the_exports_come_back_exactly(work, real_data, name, counts):
+    kinds = ("graph_trace", "synchronization")
+    records = real_data.read(name, also=kinds)
+    assert tuple(sum(r["kind"] == kind for r in records) for kind in kinds) == counts
+    assert [r for r in records if r["kind"] not in kinds] == real_data.read(name)
+    work.capture(records, GTRACE_KINDS="default,graph_trace,synchronization")
+    script.assert_same(work.decode(), records)
+
+
 def members_of(work, release):
     members = {}
     for line in work.run(harness.player(release), "--members").stdout.splitlines():
         kind, member, size = line.split()
-        members.setdefault(kind, {})[member] = int(size)
+        if kind in USUAL_KINDS:
+            members.setdefault(kind, {})[member] = int(size)
     return members
 
 
 @pytest.mark.parametrize("release", harness.RELEASES)
 @pytest.mark.parametrize("kernel", ["concurrent_kernel", "kernel"])
-def test_every_member_of_every_kind(work, release, kernel):
+def test_every_member_of_the_usual_kinds(work, release, kernel):
     members = members_of(work, release)
     del members["kernel" if kernel == "concurrent_kernel" else "concurrent_kernel"]
     records = workloads.arbitrary(members, 12_000 if kernel != "kernel" else 500, seed=release)
@@ -78,7 +93,13 @@ def test_buffers_are_rebuilt_byte_for_byte_and_the_real_walker_agrees(work):
     del members["kernel"]
     records = workloads.training(steps=100) + workloads.arbitrary(members, 4000, seed=5)
     # Without flushes, only the worker completes buffers, so the dump has the order of the trace.
-    work.capture(records, SIM_DUMP="buffers", SIM_CALM=1, GTRACE_FLUSH_PERIOD="1h")
+    work.capture(
+        records,
+        SIM_DUMP="buffers",
+        SIM_CALM=1,
+        GTRACE_KINDS=",".join(members),
+        GTRACE_FLUSH_PERIOD="1h",
+    )
     checked = work.run(
         harness.BUILD / "tests" / "e2e" / "compare-buffers",
         harness.real_cupti(),

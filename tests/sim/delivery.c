@@ -1,4 +1,4 @@
-/* Hands a buffer to the client, with strings that live only as long as the callback. */
+/* Hands a buffer to the client, with strings and blobs that live only as long as the callback. */
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
@@ -6,39 +6,83 @@
 #include "state.h"
 
 enum {
-    CACHE_SIZE = 256
+    CACHE_SIZE = 256,
+    EXTENDED_PAYLOAD = 6 /* a CUpti_MetricValueKind since 13.0 */
 };
 
 struct copies {
     struct {
-        const char *original;
-        char *copy;
+        const void *original;
+        void *copy;
     } cache[CACHE_SIZE];
-    char **all;
+    struct block {
+        void *data;
+        size_t size;
+    } * all;
     size_t count;
 };
 
-static const char *short_lived_copy(struct copies *copies, const char *original)
+/* Of exactly the size, so that the address sanitizer sees a client read too much. */
+static struct block copy_of(const struct sim_member *member, const uint8_t *original)
+{
+    size_t size =
+        member->form == SIM_TEXT
+            ? strlen((const char *)original) + 1
+            : ((const struct sim_blob *)(original - offsetof(struct sim_blob, bytes)))->size;
+    return (struct block){memcpy(malloc(size), original, size), size};
+}
+
+static void *short_lived_copy(struct copies *copies, const struct sim_member *member,
+                              const void *original)
 {
     size_t slot = (uintptr_t)original / 8 % CACHE_SIZE;
     if (copies->cache[slot].original != original) {
+        copies->all = realloc(copies->all, ++copies->count * sizeof(*copies->all));
+        copies->all[copies->count - 1] = copy_of(member, original);
         copies->cache[slot].original = original;
-        copies->cache[slot].copy = strdup(original);
-        copies->all = realloc((void *)copies->all, ++copies->count * sizeof(*copies->all));
-        copies->all[copies->count - 1] = copies->cache[slot].copy;
+        copies->cache[slot].copy = copies->all[copies->count - 1].data;
     }
     return copies->cache[slot].copy;
 }
 
+/* An nvtxPayloadData_t, under a schema id that tests can recognise. */
+static void *extended_payload(struct block payload)
+{
+    struct {
+        uint64_t schema;
+        size_t size;
+        void *data;
+    } described = {0x1000001, payload.size, payload.data};
+    return memcpy(malloc(sizeof(described)), &described, sizeof(described));
+}
+
+static bool is_for_the_client_to_free(const uint8_t *record, const struct sim_member *member)
+{
+    CUpti_ActivityKind kind = ((const CUpti_Activity *)record)->kind;
+    const CUpti_ActivityNvLink4 *link = (const CUpti_ActivityNvLink4 *)record;
+    if (kind == CUPTI_ACTIVITY_KIND_NVLINK)
+        return (strcmp(member->name, "portDev0") ? link->typeDev1 : link->typeDev0) !=
+               CUPTI_DEV_TYPE_NPU;
+    return kind == CUPTI_ACTIVITY_KIND_OVERHEAD ||
+           (kind == CUPTI_ACTIVITY_KIND_DEVICE && CUPTI_API_VERSION >= 130000);
+}
+
 static void prepare(uint8_t *record, struct copies *copies)
 {
-    uint32_t number = *(uint32_t *)record;
-    const struct sim_kind *kind = &sim_kinds[number];
-    const char **name = kind->name_pointer ? (const char **)(record + kind->name_pointer) : NULL;
-    if (name && *name && number == CUPTI_ACTIVITY_KIND_DEVICE && CUPTI_API_VERSION >= 130000)
-        *name = strdup(*name); /* the client's to free */
-    else if (name && *name && !sim.calm)
-        *name = short_lived_copy(copies, *name);
+    const struct sim_kind *kind = &sim_kinds[*(uint32_t *)record];
+    for (const struct sim_member *member = kind->pointers; member->name; member++) {
+        void **pointer = (void **)(record + member->offset);
+        if (!*pointer)
+            continue;
+        if (member->form == SIM_PAYLOAD) {
+            if ((int)((CUpti_ActivityMarkerData *)record)->payloadKind == EXTENDED_PAYLOAD)
+                *pointer = extended_payload(copy_of(member, *pointer));
+        } else if (is_for_the_client_to_free(record, member)) {
+            *pointer = copy_of(member, *pointer).data;
+        } else if (!sim.calm) {
+            *pointer = short_lived_copy(copies, member, *pointer);
+        }
+    }
     if (kind->reserved_pointer && !sim.calm)
         *(uint64_t *)(record + kind->reserved_pointer) = 0xdead000000000000u | (uintptr_t)record;
 }
@@ -79,10 +123,10 @@ void sim_deliver(uint8_t *data, size_t size, size_t used)
     uint64_t completions = ++sim_ledger.completions;
 
     for (size_t i = 0; i < copies.count; i++) {
-        explicit_bzero(copies.all[i], strlen(copies.all[i]));
-        free(copies.all[i]);
+        explicit_bzero(copies.all[i].data, copies.all[i].size);
+        free(copies.all[i].data);
     }
-    free((void *)copies.all);
+    free(copies.all);
     if (completions == sim_option("SIM_FATAL_AFTER_BUFFERS"))
         sim_fail_fatally();
 }

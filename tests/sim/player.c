@@ -57,7 +57,8 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 }
 
 /* Later repetitions move on in time, with noise about as large as real programs show. */
-static void shift(uint8_t *record, const struct sim_kind *kind, uint64_t repetition, uint64_t *seed)
+static void shift_span(uint8_t *record, const struct sim_kind *kind, uint64_t repetition,
+                       uint64_t *seed)
 {
     uint64_t *times = (uint64_t *)(record + kind->start), noise = sim_random(seed);
     bool on_gpu = kind->reserved_pointer;
@@ -66,7 +67,19 @@ static void shift(uint8_t *record, const struct sim_kind *kind, uint64_t repetit
     uint64_t late = ((noise & 0xffff) * (on_gpu ? 128 : 1024) >> 16) & tick_mask;
     times[0] += repetition * script.time_span + late;
     times[1] += repetition * script.time_span + late + (((noise >> 48) * spread >> 16) & tick_mask);
-    *(uint32_t *)(record + kind->correlation) += (uint32_t)repetition * script.correlation_span;
+}
+
+static void shift(uint8_t *record, const struct sim_kind *kind, uint64_t repetition, uint64_t *seed)
+{
+    if (kind->start)
+        shift_span(record, kind, repetition, seed);
+    if (kind->timestamp)
+        *(uint64_t *)(record + kind->timestamp) +=
+            repetition * script.time_span + sim_random(seed) % 1024;
+    if (kind->correlation)
+        *(uint32_t *)(record + kind->correlation) += (uint32_t)repetition * script.correlation_span;
+    if (kind->counter)
+        *(uint64_t *)(record + kind->counter) += repetition * script.correlation_span;
     if (kind->members == sim_kinds[CUPTI_ACTIVITY_KIND_KERNEL].members)
         ((sim_kernel *)record)->gridId += (int64_t)repetition * script.kernels;
 }
@@ -77,7 +90,7 @@ static void play_step(const struct sim_step *step, uint64_t repetition, uint64_t
     const uint8_t *record = script.records + step->offset;
     const struct sim_kind *kind = &sim_kinds[*(const uint32_t *)record];
     const struct sim_tracer *tracer = sim_tracer();
-    if (repetition && kind->start) {
+    if (repetition) {
         record = memcpy(copy, record, kind->size);
         shift(copy, kind, repetition, seed);
     }

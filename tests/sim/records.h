@@ -60,17 +60,30 @@ enum {
     SIM_MAX_RECORD = 512
 };
 
+/* In a script's record, a blob or payload points to the `bytes` of one of these. */
+struct sim_blob {
+    size_t size;
+    uint8_t bytes[];
+};
+
 struct sim_member {
     const char *name;
     size_t offset, size;
+    enum {
+        SIM_NUMBER,
+        SIM_TEXT,
+        SIM_BLOB,
+        SIM_PAYLOAD /* NVTX's extended one, which is a pointer only if the record says so */
+    } form;
 };
 
 /* Offsets are 0 where a kind has no such member. */
 struct sim_kind {
     const char *name;
     size_t size;
-    const struct sim_member *members;                          /* ends with a NULL name */
-    size_t start, correlation, name_pointer, reserved_pointer; /* `end` follows `start` */
+    const struct sim_member *members, *pointers; /* each ends with a NULL name */
+    size_t start, timestamp;                     /* `end` follows `start` */
+    size_t correlation, counter, name_pointer, reserved_pointer;
 };
 
 extern const struct sim_kind sim_kinds[SIM_KINDS];

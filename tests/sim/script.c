@@ -28,6 +28,28 @@ static const char *shared_name(char *text)
     return *(const char **)tfind(text, &names, compare_text);
 }
 
+/* From hex. Kept in a list, so that no leak is reported. */
+static const uint8_t *shared_blob(const char *text)
+{
+    static struct sim_blob **blobs;
+    static size_t count;
+    size_t size = strlen(text) / 2;
+    struct sim_blob *blob = malloc(sizeof(*blob) + size + 1);
+    blobs = realloc((void *)blobs, ++count * sizeof(void *));
+    blobs[count - 1] = blob;
+    blob->size = size;
+    for (size_t i = 0; i < size; i++)
+        blob->bytes[i] = (uint8_t)strtol((char[]){text[2 * i], text[2 * i + 1], 0}, NULL, 16);
+    return blob->bytes;
+}
+
+static uint64_t value_of(const struct sim_member *member, char *text)
+{
+    if (member->form == SIM_NUMBER)
+        return strtoull(text, NULL, 10);
+    return member->form == SIM_TEXT ? (uintptr_t)shared_name(text) : (uintptr_t)shared_blob(text);
+}
+
 static void set_member(uint8_t *record, const struct sim_kind *kind, const char *key, char *text)
 {
     const struct sim_member *member = kind->members;
@@ -35,9 +57,11 @@ static void set_member(uint8_t *record, const struct sim_kind *kind, const char 
         member++;
     if (!member->name)
         errx(2, "%s has no member %s", kind->name, key);
-    uint64_t value = member->offset == kind->name_pointer ? (uintptr_t)shared_name(text)
-                                                          : strtoull(text, NULL, 10);
-    memcpy(record + member->offset, &value, member->size < 8 ? member->size : 8);
+    /* An array is given as 8-byte numbers with commas between them. */
+    for (size_t at = 0; text && at < member->size; at += 8) {
+        uint64_t value = value_of(member, strsep(&text, ","));
+        memcpy(record + member->offset + at, &value, member->size - at < 8 ? member->size - at : 8);
+    }
 }
 
 static void set(struct sim_step *step, uint8_t *record, const char *key, char *text)
@@ -113,8 +137,11 @@ void sim_script_load(struct sim_script *script, const char *path)
         if (kind->start) {
             widen(&times, *(uint64_t *)(record + kind->start));
             widen(&times, *(uint64_t *)(record + kind->start + 8));
-            widen(&correlations, *(uint32_t *)(record + kind->correlation));
         }
+        if (kind->timestamp)
+            widen(&times, *(uint64_t *)(record + kind->timestamp));
+        if (kind->correlation)
+            widen(&correlations, *(uint32_t *)(record + kind->correlation));
     }
     script->time_span = (times.high - times.low) / 32 * 32 + 32768;
     script->correlation_span = (uint32_t)(correlations.high - correlations.low + 1);

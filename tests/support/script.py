@@ -1,6 +1,7 @@
 """Workloads for the simulator's player, and what gtdecode should print for them.
 
-A record is a dict: "kind", then members of NVIDIA's struct under their C names.
+A record is a dict: "kind", then members of NVIDIA's struct under their C names, with dots
+for nested ones. A blob is bytes, and an array is a list of 8-byte numbers.
 """
 
 import re
@@ -17,6 +18,8 @@ COPY = ["unknown", "htod", "dtoh", "htoa", "atoh", "atoa", "atod", "dtoa", "dtod
 CACHE = ["none", "shared", "l1", "equal"]
 PARTITIONED = ["unknown", "not_supported", "off", "on"]
 LAUNCH = ["regular", "cooperative_single_device", "cooperative_multi_device", "cbl_commandlist"]
+UNIFIED_MEMORY = ["unknown", "bytes_transfer_htod", "bytes_transfer_dtoh", "cpu_page_fault_count"]
+UNIFIED_MEMORY += ["gpu_page_fault", "thrashing", "throttling", "remote_map", "bytes_transfer_dtod"]
 WORDS = {
     "copyKind": COPY,
     "srcKind": MEMORY,
@@ -32,13 +35,29 @@ WORDS = {
     "computeApiKind": ["unknown", "cuda", "cuda_mps"],
     "cigMode": ["none", "cig", "cig_fallback"],
     "flag": ["unknown", "default", "non_blocking", "null"],
+    "executionModel": ["unknown", "simt", "tile", "hybrid"],
+    "type": [
+        "unknown",
+        "event_synchronize",
+        "stream_wait_event",
+        "stream_synchronize",
+        "context_synchronize",
+    ],
+    "memoryOperationType": ["invalid", "allocation", "release"],
+    "counterKind": UNIFIED_MEMORY,
 }
+TEXTS = {"name", "source", "domain", "cachePath", "fileName"}
+TEXTS |= {"srcFile", "funcName", "varName", "kernelName"}
 
 
 def write(path, records):
     def pair(key, value):
-        if key == "name":
+        if key in TEXTS:
             value = quote_from_bytes(value.encode("utf-8", "surrogateescape"))
+        elif isinstance(value, bytes):
+            value = value.hex()
+        elif isinstance(value, list):
+            value = ",".join(map(str, value))
         return f" {key}={value}"
 
     with open(path, "w") as script:
@@ -49,8 +68,8 @@ def write(path, records):
 
 
 def json_key(member):
-    member = member.replace("ID", "Id").replace("IPC", "Ipc")
-    return re.sub("[A-Z]", lambda capital: "_" + capital[0].lower(), member)
+    member = re.sub("ID|IPC|PC", lambda capitals: capitals[0].title(), member.split(".")[-1])
+    return re.sub("[A-Z]", lambda capital: "_" + capital[0].lower(), member).lstrip("_")
 
 
 def expected(record):
@@ -67,6 +86,8 @@ def expected(record):
             members["flags"] = [word] if value else []
         elif key in ("uuid", "migUuid"):
             members[json_key(key)] = value.to_bytes(16, "little").hex()
+        elif isinstance(value, bytes):
+            members[json_key(key).removeprefix("p_")] = value.hex()
         elif key == "api":
             members["name"] = re.sub(r"_v\d{4,5}$", "", value)
         elif key not in DIRECTIONS | NOT_PLAYED:
@@ -76,7 +97,7 @@ def expected(record):
 
 def assert_same(decoded, records):
     """In any order: every member played comes back, and every other member is blank."""
-    blank = [0, None, [], "0" * 32, *(words[0] for words in [CACHE, *WORDS.values()])]
+    blank = [0, None, [], "0" * 32, [0] * 5, *(words[0] for words in [CACHE, *WORDS.values()])]
 
     def essence(members, derived=()):
         return repr(
@@ -88,7 +109,7 @@ def assert_same(decoded, records):
     has_both = all(
         "cbid" in m and "name" in m for m in wanted if m["kind"] in ("runtime", "driver")
     )
-    derived = {"demangled"} if has_both else {"demangled", "cbid"}
+    derived = {"demangled", "result"} | (set() if has_both else {"cbid"})
     got = Counter(essence(members, derived) for members in decoded)
     want = Counter(essence(members, derived) for members in wanted)
     assert got == want, f"missing {list(want - got)[:1]}\nunexpected {list(got - want)[:1]}"

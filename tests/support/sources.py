@@ -23,6 +23,7 @@ gridY gridZ blockX blockY blockZ staticSharedMemory dynamicSharedMemory localMem
 localMemoryTotal gridId sharedMemoryExecuted clusterX clusterY clusterZ clusterSchedulingPolicy
 maxPotentialClusterSize maxActiveClusters bytes copyKind copyCount value returnValue"""
 MEMBERS = {name: name for name in SAME.split()} | {"sharedMemoryLimitConfig": "shmemLimitConfig"}
+MEMBERS |= {"syncType": "type", "eventId": "cudaEventId", "eventSyncId": "cudaEventSyncId"}
 # The export numbers these enums from another origin.
 SHIFTED = {
     "srcKind": ("srcKind", 1),
@@ -51,6 +52,8 @@ def export_record(kind, row, strings, epoch):
             record[member] = max(value + shift, 0) % 8
     if kind == "concurrent_kernel":
         record["name"] = strings[row["mangledName"] or row["demangledName"]]
+    elif kind == "synchronization":
+        del record["deviceId"]  # the export adds it
     elif kind is None:
         record["kind"] = "driver" if row["eventClass"] == 1 else "runtime"
         record["api"] = RENAMED_IN_13.get(strings[row["nameId"]], strings[row["nameId"]])
@@ -59,7 +62,7 @@ def export_record(kind, row, strings, epoch):
     return record
 
 
-def read_export(path):
+def read_export(path, also=()):
     with tempfile.NamedTemporaryFile() as plain:
         plain.write(lzma.decompress(path.read_bytes()))
         plain.flush()
@@ -69,7 +72,7 @@ def read_export(path):
         strings = dict(map(tuple, database.execute("SELECT id, value FROM StringIds")))
         epoch = database.execute("SELECT * FROM TARGET_INFO_SESSION_START_TIME").fetchone()[0]
         by_process = {}
-        for table, kind in TABLES.items():
+        for table, kind in (TABLES | {kind.upper(): kind for kind in also}).items():
             if f"CUPTI_ACTIVITY_KIND_{table}" in tables:
                 for row in map(
                     dict, database.execute(f"SELECT * FROM CUPTI_ACTIVITY_KIND_{table}")
@@ -118,10 +121,13 @@ def read_kineto(path):
     return records
 
 
-def read(name):
-    """The first process's kernels, copies, memsets and calls, each call before its work."""
+def read(name, also=()):
+    """The first process's kernels, copies, memsets and calls, each call before its work.
+
+    `also` may ask an export for "graph_trace" and "synchronization" records too.
+    """
     export = data_folder() / "nsys" / f"{name}.sqlite.xz"
     kineto = data_folder() / "kineto" / f"{name}.json.gz"
-    records = read_export(export) if export.exists() else read_kineto(kineto)
+    records = read_export(export, also) if export.exists() else read_kineto(kineto)
     records.sort(key=lambda r: (r["correlationId"], "threadId" not in r, r["start"]))
     return records

@@ -66,6 +66,8 @@ def arbitrary(members, count, seed):
     def value(kind, member, size):
         if member == "name":
             return rng.choice([None, "", kernel_name("gemm", rng.randrange(50)), "plain"])
+        if member == "pAccessPolicyWindow":
+            return rng.choice([None, None, rng.randbytes(32)])
         if member in script.WORDS:
             return rng.randrange(len(script.WORDS[member]))
         special = {"flags": 2, "cacheConfig": 4}

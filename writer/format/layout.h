@@ -51,6 +51,18 @@ struct gt_words {
     size_t count;
 };
 
+/* For a blob that is not simply `blob_size` bytes. The offsets are of a uint32_t in the record,
+ * or 0 for none. */
+struct gt_blob_rule {
+    uint16_t count_offset; /* the blob is that many times `blob_size` */
+    uint16_t case_offset;  /* the size is known, and the blob kept, only if that is `case_value` */
+    uint32_t case_value;
+    /* The bytes end with a 64-bit size, and are followed by a pointer to that many more, which
+     * have the same owner. */
+    bool has_tail;
+    bool may_be_gone; /* its owner may have unmapped it by now */
+};
+
 struct gt_field {
     const char *name;
     uint16_t offset;
@@ -68,6 +80,7 @@ struct gt_field {
     /* For capture only; not in the file. */
     uint16_t blob_size;
     bool owned; /* the pointer is ours to free */
+    const struct gt_blob_rule *blob_rule;
 };
 
 /* A record starts with its kind as a uint32_t, and its size is a multiple of 8. */
