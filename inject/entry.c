@@ -1,12 +1,14 @@
 /* Every way into the library. */
-#include <dlfcn.h>
 #include <errno.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "inject/cupti/capture.h"
+#include "inject/environment.h"
+#include "inject/nvtx/nvtx.h"
+#include "inject/window.h"
 
 GT_EXPORT int InitializeInjection(void);
+GT_EXPORT int InitializeInjectionNvtx2(gt_nvtx_get_table *get_table);
 
 /* The CUDA driver calls this during the first cuInit. Any result but 1 makes it unload us. */
 int InitializeInjection(void)
@@ -22,16 +24,30 @@ int InitializeInjection(void)
     return 1;
 }
 
-/* When preloaded, ask the driver to call us if the program ever uses it, and do nothing else. */
+/* Each library of the program calls this at its own first NVTX call, on any thread. */
+int InitializeInjectionNvtx2(gt_nvtx_get_table *get_table)
+{
+    int saved_errno = errno;
+    struct gt_session *session = gt_session_open();
+    bool attached = session && gt_nvtx_attach(session, get_table);
+    errno = saved_errno;
+    return attached;
+}
+
+/* None of our threads came along, and they may have held any of our locks. */
+static void on_fork_child(void)
+{
+    gt_session_after_fork();
+    gt_window_after_fork();
+    gt_nvtx_after_fork();
+}
+
+/* However we were loaded, ask the driver and NVTX to call us if the program ever uses them. */
 __attribute__((constructor)) static void on_load(void)
 {
-    static const char variable[] = "CUDA_INJECTION64_PATH";
     int saved_errno = errno;
-    const char *chosen = getenv(variable);
-    char path[PATH_MAX];
-    Dl_info self;
-    if ((!chosen || !*chosen) && dladdr(variable, &self) && realpath(self.dli_fname, path))
-        setenv(variable, path, 1);
+    gt_offer_library();
+    pthread_atfork(NULL, NULL, on_fork_child);
     errno = saved_errno;
 }
 
@@ -40,6 +56,8 @@ __attribute__((constructor)) static void on_load(void)
 __attribute__((destructor(101))) static void on_unload(void)
 {
     int saved_errno = errno;
+    gt_window_finish();
+    gt_nvtx_finish();
     gt_session_close();
     errno = saved_errno;
 }

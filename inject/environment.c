@@ -1,5 +1,6 @@
 #include "inject/environment.h"
 
+#include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +9,8 @@
 #include <unistd.h>
 
 #include "inject/log.h"
+#include "inject/process.h"
+#include "writer/base/thread.h"
 #include "writer/base/units.h"
 #include "writer/format/metadata.h"
 
@@ -63,6 +66,43 @@ const char *gt_launcher_rank(void)
             return rank;
     }
     return NULL;
+}
+
+uint64_t gt_process_start_time(void)
+{
+    uint64_t ticks, now = gt_now();
+    if (!gt_process_number(getpid(), GT_PROCESS_START_TICKS, &ticks))
+        return now;
+    uint64_t age = gt_clock(CLOCK_BOOTTIME) - ticks * (GT_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+    return age < now ? now - age : now;
+}
+
+/* setenv may free the array that another thread's getenv is reading, so the old one is left. */
+void gt_offer_library(void)
+{
+    static const char *const variables[] = {"CUDA_INJECTION64_PATH", "NVTX_INJECTION64_PATH"};
+    static char entries[GT_COUNT(variables)][PATH_MAX + 32];
+    static char **extended;
+    char path[PATH_MAX];
+    Dl_info self;
+    size_t count = 0, missing = 0;
+    for (size_t i = 0; i < GT_COUNT(variables); i++) {
+        const char *chosen = getenv(variables[i]);
+        if ((chosen && *chosen) || !dladdr(entries, &self) || !realpath(self.dli_fname, path))
+            continue;
+        snprintf(entries[missing], sizeof(entries[0]), "%s=%s", variables[i], path);
+        if (chosen)
+            setenv(variables[i], path, 1); /* replaced in place */
+        else
+            missing++;
+    }
+    while (environ && environ[count])
+        count++;
+    if (!missing || !(extended = (char **)calloc(count + missing + 1, sizeof(*extended))))
+        return;
+    for (size_t i = 0; i < count + missing; i++)
+        extended[i] = i < count ? environ[i] : entries[i - count];
+    __atomic_store_n(&environ, extended, __ATOMIC_RELEASE);
 }
 
 /* Expands the placeholder at `at`, just past its %, and returns what follows it. */

@@ -9,5 +9,9 @@
 void gt_settings_from_environment(struct gt_settings *settings, struct gt_bytes *metadata);
 /* The rank that a job launcher gave this process, or NULL. */
 const char *gt_launcher_rank(void);
+/* When this process started, on CLOCK_MONOTONIC. */
+uint64_t gt_process_start_time(void);
+/* Sets the variables that load this library, for those that are not set. */
+void gt_offer_library(void);
 /* Expands an output pattern to an absolute, NUL-terminated path. */
 void gt_expand_output_path(const char *pattern, struct gt_bytes *path);

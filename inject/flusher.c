@@ -14,13 +14,9 @@ static void *run(void *argument)
 
 int gt_flusher_start(struct gt_flusher *flusher)
 {
-    pthread_t thread;
     sem_init(&flusher->stop, 0, 0);
     sem_init(&flusher->finished, 0, 0);
-    int error = gt_thread_start(&thread, "gtrace-flush", run, flusher);
-    if (!error)
-        pthread_detach(thread);
-    return error;
+    return gt_thread_start_detached("gtrace-flush", run, flusher);
 }
 
 bool gt_flusher_finish(struct gt_flusher *flusher, uint64_t deadline)

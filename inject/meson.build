@@ -1,9 +1,12 @@
 # `gtrace record` makes its flags from the same table.
 settings_source = files('settings.c')
+# `gtrace start` and `gtrace stop` share these.
+control_sources = files('process.c')
 
 inject_core = static_library(
   'gtinject-core',
   settings_source,
+  control_sources,
   files(
     'cupti/capture.c',
     'cupti/kinds.c',
@@ -14,7 +17,15 @@ inject_core = static_library(
     'environment.c',
     'flusher.c',
     'log.c',
+    'nvtx/calls.c',
+    'nvtx/collector.c',
+    'nvtx/names.c',
+    'nvtx/open_ranges.c',
+    'nvtx/records.c',
+    'nvtx/thread.c',
+    'nvtx/trigger.c',
     'session.c',
+    'window.c',
   ),
   dependencies: [writer_dep, dl_dep],
   gnu_symbol_visibility: 'hidden',

@@ -16,6 +16,23 @@
 #define CLOSE_TIMEOUT (2500 * GT_MILLISECOND)
 
 static struct gt_session *_Atomic current;
+/* Orders opening, starting and describing. No source is called while it is held. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* Metadata comes first in a file, but CUDA may start long after NVTX has caused one. */
+struct late_metadata {
+    uint32_t kind;
+    const char *key, *value;
+};
+
+static const struct gt_field late_fields[] = {
+    {GT_MEMBER(struct late_metadata, key), .type = GT_TYPE_STRING},
+    {GT_MEMBER(struct late_metadata, value), .type = GT_TYPE_STRING},
+};
+static const struct gt_layout late_layout = {"metadata", sizeof(struct late_metadata),
+                                             GT_CATEGORY_DESCRIPTION, GT_FIELDS(late_fields)};
+static const struct gt_layout *const late_layouts[] = {NULL, &late_layout};
+static const struct gt_source late_source = {late_layouts, GT_COUNT(late_layouts)};
 
 static void describe_arguments(struct gt_bytes *metadata)
 {
@@ -58,17 +75,16 @@ static void describe_process(struct gt_bytes *metadata)
     gt_metadata_put(metadata, "gtrace_version", GT_VERSION);
 }
 
-struct gt_session *gt_session_open(void)
+static struct gt_session *create(void)
 {
-    struct gt_session *session = current;
-    if (session && session->owner == getpid())
-        return session;
-    session = calloc(1, sizeof(*session));
+    struct gt_session *session = calloc(1, sizeof(*session));
     if (!session)
         return NULL;
     session->owner = getpid();
+    session->parent = current;
     describe_process(&session->metadata);
     gt_settings_from_environment(&session->settings, &session->metadata);
+    session->kinds = gt_kinds_parse(session->settings.kinds);
     if (session->settings.keep_arguments)
         describe_arguments(&session->metadata);
     gt_expand_output_path(session->settings.output, &session->path);
@@ -77,6 +93,21 @@ struct gt_session *gt_session_open(void)
         gt_bytes_put(&session->manifest, manifest, strlen(manifest) + 1);
     current = session;
     return session;
+}
+
+struct gt_session *gt_session_open(void)
+{
+    pthread_mutex_lock(&lock);
+    struct gt_session *session = current;
+    if (!session || session->owner != getpid())
+        session = create();
+    pthread_mutex_unlock(&lock);
+    return session;
+}
+
+void gt_session_after_fork(void)
+{
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 }
 
 /* False if no `gtrace record` is listening. */
@@ -102,26 +133,82 @@ static void on_file_change(const struct gt_file *file)
         session->in_manifest = add_to_manifest(session, file->path);
 }
 
-bool gt_session_start(struct gt_session *session)
+/* With the lock held. False if the current file has been made already. */
+static bool publish_metadata(struct gt_session *session, struct gt_writer *writer)
 {
-    if (session->writer)
-        return true;
+    size_t lasting = session->metadata.size;
+    char number[16];
+    snprintf(number, sizeof(number), "%u", session->window);
+    if (session->window)
+        gt_metadata_put(&session->metadata, "window", number);
+    bool in_time = gt_writer_set_metadata(writer, gt_view_of(&session->metadata));
+    session->metadata.size = lasting;
+    return in_time;
+}
+
+static void start_writer(struct gt_session *session, bool descriptions_are_activity)
+{
     const struct gt_settings *settings = &session->settings;
     struct gt_writer_options options = {
-        .output = {(const char *)session->path.data, gt_view_of(&session->metadata),
-                   on_file_change},
+        .output = {(const char *)session->path.data, on_file_change},
         .buffer_size = settings->buffer_size & ~(size_t)7,
         .memory_cap = settings->memory_cap,
         .drop_when_full = settings->overflow == GT_OVERFLOW_DROP,
         .flush_period = settings->flush_period,
-        .descriptions_are_activity = session->descriptions_are_activity,
+        .descriptions_are_activity = descriptions_are_activity,
     };
+    struct gt_writer *writer = NULL;
     errno = ENOMEM;
     if (!session->path.failed && !session->metadata.failed)
-        session->writer = gt_writer_start(&options);
-    if (!session->writer)
+        writer = gt_writer_start(&options);
+    if (writer)
+        publish_metadata(session, writer);
+    else
         gt_log(GT_LOG_WARNING, "cannot start the writer: %s; nothing is traced", strerror(errno));
+    session->writer = writer;
+}
+
+bool gt_session_start(struct gt_session *session, bool descriptions_are_activity)
+{
+    pthread_mutex_lock(&lock);
+    if (!session->writer)
+        start_writer(session, descriptions_are_activity);
+    pthread_mutex_unlock(&lock);
     return session->writer;
+}
+
+static void record_late_metadata(struct gt_writer *writer, const char *key, const char *value)
+{
+    struct gt_buffer *buffer = gt_writer_lend(writer);
+    if (!buffer) {
+        gt_notebook_loss(gt_writer_notebook(writer), GT_LOSS_MEMORY, 1);
+        return;
+    }
+    struct late_metadata *record = (struct late_metadata *)(void *)buffer->data;
+    record->kind = 1;
+    record->key = key;
+    record->value = value;
+    buffer->source = &late_source;
+    buffer->used = sizeof(*record);
+    gt_writer_submit(writer, gt_writer_take_back(writer, buffer->data));
+}
+
+void gt_session_describe(struct gt_session *session, const char *key, const char *value)
+{
+    pthread_mutex_lock(&lock);
+    gt_metadata_put(&session->metadata, key, value);
+    bool late = session->writer && !publish_metadata(session, session->writer);
+    pthread_mutex_unlock(&lock);
+    if (late)
+        record_late_metadata(session->writer, key, value);
+}
+
+void gt_session_number_file(struct gt_session *session, unsigned window)
+{
+    pthread_mutex_lock(&lock);
+    session->window = window;
+    publish_metadata(session, session->writer);
+    pthread_mutex_unlock(&lock);
 }
 
 void gt_session_warn(struct gt_session *session, const char *format, ...)
@@ -136,14 +223,19 @@ void gt_session_warn(struct gt_session *session, const char *format, ...)
         gt_notebook_warning(gt_writer_notebook(session->writer), text);
 }
 
+static bool is_whole(const struct gt_writer_totals *totals)
+{
+    return !totals->lost && !totals->cut_off && !(totals->file && totals->file->error);
+}
+
 static void report(const struct gt_session *session, const struct gt_writer_totals *totals)
 {
     const struct gt_file *file = totals->file;
     if (!file) {
-        gt_log(GT_LOG_DEBUG, "no GPU activity, so no trace was written");
+        gt_log(GT_LOG_DEBUG, "no activity, so no trace was written");
         return;
     }
-    bool whole = !totals->lost && !totals->cut_off && !file->error;
+    bool whole = is_whole(totals);
     if (session->in_manifest && !file->error)
         return; /* `gtrace record` says all this, and more */
     char lost[64] = "", untimed[80] = "";
@@ -155,6 +247,18 @@ static void report(const struct gt_session *session, const struct gt_writer_tota
     gt_log(whole ? GT_LOG_INFO : GT_LOG_WARNING, "%s: %s records in %s%s%s%s", file->path,
            gt_show_count(file->index.records).text, gt_show_size(file->size).text, untimed, lost,
            whole ? "" : "; the trace is not complete");
+}
+
+void gt_session_end_file(struct gt_session *session, struct gt_outcome *outcome)
+{
+    struct gt_writer_totals totals;
+    gt_writer_end_file(session->writer, &totals);
+    report(session, &totals);
+    *outcome = (struct gt_outcome){.whole = is_whole(&totals)};
+    if (totals.file) {
+        outcome->records = totals.file->index.records;
+        memcpy(outcome->path, totals.file->path, sizeof(outcome->path));
+    }
 }
 
 void gt_session_close(void)

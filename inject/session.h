@@ -1,25 +1,46 @@
-/* The capture of one process: its settings and its writer, which every source shares. */
+/* The capture of one process: its settings and its writer, which every source shares. When it
+ * records is window.h's business. Everything is thread-safe. */
 #pragma once
 
+#include "inject/cupti/kinds.h"
 #include "inject/settings.h"
 #include "writer/writer.h"
 
 struct gt_session {
-    pid_t owner; /* a forked child must leave its parent's session alone */
+    pid_t owner;               /* a forked child must leave its parent's session alone */
+    struct gt_session *parent; /* the one that a fork left behind, which is never freed */
     struct gt_settings settings;
-    struct gt_bytes metadata; /* a payload; sources add to it before the writer starts */
+    struct gt_kind_set kinds;
     struct gt_bytes path, manifest;
-    bool descriptions_are_activity;
-    bool in_manifest;
-    struct gt_writer *writer; /* NULL until started */
+    atomic_bool in_manifest;
+    struct gt_writer *_Atomic writer; /* NULL until started */
+
+    /* Guarded by the session lock. */
+    struct gt_bytes metadata; /* a payload */
+    unsigned window;          /* the number of the window being recorded; 0 without windows */
 };
 
-/* Reads the settings, and starts nothing. NULL if memory has run out. Entry points call this and
- * gt_session_start one at a time. */
+/* What became of a file. */
+struct gt_outcome {
+    uint64_t records;
+    uint32_t whole;
+    char path[PATH_MAX]; /* empty if there was no activity, so no file */
+};
+
+/* Reads the settings, once per process, and starts nothing. NULL if memory has run out. */
 struct gt_session *gt_session_open(void);
 /* Starts the writer and its threads, unless they run already. Failure is reported on stderr. */
-bool gt_session_start(struct gt_session *session);
+bool gt_session_start(struct gt_session *session, bool descriptions_are_activity);
+/* Adds a fact to every file's metadata. A file that is under way gets it as a record. */
+void gt_session_describe(struct gt_session *session, const char *key, const char *value);
 /* Tells the user on stderr, and in the trace once the writer runs. */
 void gt_session_warn(struct gt_session *session, const char *format, ...) GT_PRINTF(2);
+
+/* Puts the window's number in the next file's metadata. */
+void gt_session_number_file(struct gt_session *session, unsigned window);
+/* Closes the current file and reports it. Later records start a new one. */
+void gt_session_end_file(struct gt_session *session, struct gt_outcome *outcome);
 /* Closes this process's trace, if it has one, in bounded time. Calls no source. */
 void gt_session_close(void);
+/* For the child of a fork, whose next gt_session_open starts afresh. */
+void gt_session_after_fork(void);

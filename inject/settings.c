@@ -17,6 +17,23 @@ const struct gt_setting gt_setting_table[] = {
     {"GTRACE_KINDS", "kinds", 'k', STORED(kinds, TEXT), "LIST", "default",
      .help = "What to record: kinds and presets (default, minimal, all), separated by commas; "
              "-KIND removes one"},
+    {"GTRACE_DELAY", "delay", 0, STORED(delay, DURATION), "TIME", "0", "0", "365d",
+     "Record nothing for this long after the process starts, and between timed windows"},
+    {"GTRACE_DURATION", "duration", 0, STORED(duration, DURATION), "TIME", "0", "0", "365d",
+     "End each window after this long; 0 is no limit"},
+    {"GTRACE_PROFILER_API", "profiler-api", 0, STORED(profiler_api, SWITCH), NULL, "0",
+     .help = "Record only from cudaProfilerStart to cudaProfilerStop"},
+    {"GTRACE_RANGE", "range", 0, STORED(range, TEXT), "NAME[@DOMAIN]", "",
+     .help = "Record only during the NVTX range of this name, in which * matches any text"},
+    {"GTRACE_RANGE_SKIP", "range-skip", 0, STORED(range_skip, COUNT), "N", "0", "0", "1000000000",
+     "Let that range pass this many times before each window"},
+    {"GTRACE_RANGE_COUNT", "range-count", 0, STORED(range_count, COUNT), "N", "1", "1",
+     "1000000000", "How many times that range runs in one window"},
+    {"GTRACE_WINDOWS", "windows", 0, STORED(windows, LIMIT), "N|all", "auto",
+     .help = "The most windows to record, each in its own file; auto is 1 by time or range, and "
+             "all otherwise"},
+    {"GTRACE_ARMED", "armed", 0, STORED(armed, SWITCH), NULL, "0",
+     .help = "Record nothing until `gtrace start`"},
     {"GTRACE_FLUSH_PERIOD", "flush-period", 0, STORED(flush_period, DURATION), "TIME", "1s", "10ms",
      "1h", "How soon finished work reaches the file"},
     {"GTRACE_BUFFER_SIZE", "buffer-size", 0, STORED(buffer_size, SIZE), "SIZE", "256K", "16K",
@@ -61,6 +78,13 @@ static bool parse_number(const struct gt_setting *setting, const char *text, uin
         return parse_bounded(gt_parse_size, setting, text, value);
     case GT_SETTING_DURATION:
         return parse_bounded(gt_parse_duration, setting, text, value);
+    case GT_SETTING_COUNT:
+        return parse_bounded(gt_parse_count, setting, text, value);
+    case GT_SETTING_LIMIT:
+        if (!parse_choice("auto|all", text, value))
+            return gt_parse_count(text, value) && *value;
+        *value = *value ? GT_LIMIT_ALL : GT_LIMIT_AUTO;
+        return true;
     case GT_SETTING_CHOICE:
         return parse_choice(setting->value_name, text, value);
     default:
@@ -69,6 +93,13 @@ static bool parse_number(const struct gt_setting *setting, const char *text, uin
         *value %= 2;
         return true;
     }
+}
+
+const char *gt_settings_conflict(const struct gt_settings *settings)
+{
+    if (settings->armed + settings->profiler_api + (settings->range && *settings->range) < 2)
+        return NULL;
+    return "only one of --armed, --profiler-api and --range can open windows";
 }
 
 bool gt_setting_parse(const struct gt_setting *setting, const char *text,
@@ -87,10 +118,14 @@ bool gt_setting_parse(const struct gt_setting *setting, const char *text,
 
 void gt_setting_describe(const struct gt_setting *setting, char *text, size_t size)
 {
+    static const char *const nouns[] = {[GT_SETTING_SIZE] = "size",
+                                        [GT_SETTING_DURATION] = "time, with its unit,",
+                                        [GT_SETTING_COUNT] = "number"};
     if (setting->min)
-        snprintf(text, size, "a %s from %s to %s",
-                 setting->type == GT_SETTING_SIZE ? "size" : "time, with its unit,", setting->min,
+        snprintf(text, size, "a %s from %s to %s", nouns[setting->type], setting->min,
                  setting->max);
+    else if (setting->type == GT_SETTING_LIMIT)
+        snprintf(text, size, "a number from 1, all or auto");
     else if (setting->type == GT_SETTING_SWITCH)
         snprintf(text, size, "0 or 1");
     else

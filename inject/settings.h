@@ -15,6 +15,10 @@ enum {
     GT_MAX_SETTINGS = 64
 };
 
+/* The words that a GT_SETTING_LIMIT takes besides numbers. */
+#define GT_LIMIT_AUTO 0
+#define GT_LIMIT_ALL UINT64_MAX
+
 struct gt_settings {
     const char *output;
     const char *kinds;
@@ -26,6 +30,13 @@ struct gt_settings {
     uint64_t keep_arguments;
     uint64_t log_level; /* enum gt_log_level */
 
+    /* Windows. */
+    uint64_t armed, profiler_api;
+    const char *range;
+    uint64_t range_skip, range_count;
+    uint64_t delay, duration;
+    uint64_t windows;
+
     char *copies[GT_MAX_SETTINGS]; /* the text that members above point to, where it is ours */
 };
 
@@ -33,6 +44,8 @@ enum gt_setting_type {
     GT_SETTING_TEXT, /* stored as a const char *; all others as a uint64_t */
     GT_SETTING_SIZE,
     GT_SETTING_DURATION,
+    GT_SETTING_COUNT,
+    GT_SETTING_LIMIT,  /* a count from 1, `auto` or `all` */
     GT_SETTING_CHOICE, /* the index among the |-separated words of `value_name` */
     GT_SETTING_SWITCH, /* 0 or 1; its flag takes no value */
 };
@@ -55,6 +68,8 @@ extern const size_t gt_setting_count;
 /* Set by `gtrace record`: a file to which each process appends the path of its trace and a NUL. */
 #define GT_MANIFEST_VARIABLE "GTRACE_MANIFEST"
 
+/* A sentence if the settings name more than one way to open a window, or else NULL. */
+const char *gt_settings_conflict(const struct gt_settings *settings);
 /* Stores `text`, which must outlive `settings`, if it is a valid value for `setting`. */
 bool gt_setting_parse(const struct gt_setting *setting, const char *text,
                       struct gt_settings *settings);

@@ -11,14 +11,26 @@ struct gt_queued_chunk {
     uint8_t payload[];
 };
 
+static void create_file_once(struct gt_output *output)
+{
+    struct gt_bytes metadata = {0};
+    pthread_mutex_lock(&output->lock);
+    bool exists = output->created;
+    if (!exists)
+        gt_bytes_put(&metadata, output->metadata.data, output->metadata.size);
+    output->created = true;
+    pthread_mutex_unlock(&output->lock);
+    if (exists)
+        return;
+    gt_file_create(&output->file, output->options.path, gt_view_of(&metadata));
+    gt_bytes_free(&metadata);
+    output->options.on_change(&output->file);
+}
+
 static void write_chunk(struct gt_output *output, const struct gt_chunk_header *header,
                         const void *payload)
 {
-    if (!output->created) {
-        output->created = true;
-        gt_file_create(&output->file, output->options.path, output->options.metadata);
-        output->options.on_change(&output->file);
-    }
+    create_file_once(output);
     int earlier_error = output->file.error;
     gt_file_append(&output->file, header, payload);
     if (output->file.error != earlier_error)
@@ -44,8 +56,6 @@ static void *drain(void *argument)
         pthread_cond_broadcast(&output->changed);
     }
     pthread_mutex_unlock(&output->lock);
-    if (output->created)
-        gt_file_close(&output->file, output->cut_off);
     return NULL;
 }
 
@@ -81,11 +91,33 @@ void gt_output_push(void *context, const struct gt_chunk_header *header, const v
         write_chunk(output, header, payload);
 }
 
-void gt_output_finish(struct gt_output *output, bool cut_off)
+bool gt_output_set_metadata(struct gt_output *output, struct gt_view metadata)
+{
+    pthread_mutex_lock(&output->lock);
+    gt_bytes_clear(&output->metadata);
+    gt_bytes_put(&output->metadata, metadata.data, metadata.size);
+    bool in_time = !output->created;
+    pthread_mutex_unlock(&output->lock);
+    return in_time;
+}
+
+bool gt_output_end_file(struct gt_output *output, bool cut_off)
+{
+    pthread_mutex_lock(&output->lock);
+    while (output->head)
+        pthread_cond_wait(&output->changed, &output->lock);
+    bool exists = output->created;
+    output->created = false;
+    pthread_mutex_unlock(&output->lock);
+    if (exists)
+        gt_file_close(&output->file, cut_off);
+    return exists;
+}
+
+void gt_output_stop(struct gt_output *output)
 {
     pthread_mutex_lock(&output->lock);
     output->closing = true;
-    output->cut_off = cut_off;
     pthread_cond_broadcast(&output->changed);
     pthread_mutex_unlock(&output->lock);
     pthread_join(output->thread, NULL);

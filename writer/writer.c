@@ -20,8 +20,14 @@ struct gt_writer {
     atomic_size_t queued_bytes;
     _Atomic uint64_t buffers_done;
     atomic_bool stuck; /* no progress for PATIENCE: drop instead of waiting, until there is some */
-    atomic_bool flush_wanted, closing, cut_off;
-    sem_t wake, closed;
+    atomic_bool flush_wanted, cut_off;
+    sem_t wake;
+    struct ending {
+        atomic_bool wanted;
+        sem_t done;
+        struct gt_file file;
+        struct gt_writer_totals totals;
+    } next, last;
     struct gt_notebook notebook;
 
     /* The writer thread's own. */
@@ -69,6 +75,33 @@ static void write_chunk(struct gt_writer *writer)
     gt_encoder_flush(writer->encoder);
 }
 
+static void end_file(struct gt_writer *writer, struct ending *ending)
+{
+    bool cut_off = atomic_exchange(&writer->cut_off, false);
+    cut_off |= gt_encoder_take_lost(writer->encoder) > 0;
+    bool exists = gt_output_end_file(&writer->output, cut_off);
+    ending->file = writer->output.file;
+    ending->totals = (struct gt_writer_totals){
+        .file = exists ? &ending->file : NULL,
+        .lost = exists ? ending->file.index.lost + ending->file.unwritten : 0,
+        .untimed_work = gt_encoder_totals(writer->encoder).untimed_work,
+        .cut_off = cut_off,
+    };
+}
+
+/* Each file stands alone, so nothing is kept from the one before. */
+static void begin_next_file(struct gt_writer *writer)
+{
+    struct gt_encoder *fresh = gt_encoder_create(gt_output_push, &writer->output);
+    if (fresh) {
+        gt_encoder_destroy(writer->encoder);
+        writer->encoder = fresh;
+    } else if (writer->active) {
+        gt_encoder_end_segment(writer->encoder);
+    }
+    writer->active = false;
+}
+
 static void *run(void *argument)
 {
     struct gt_writer *writer = argument;
@@ -76,8 +109,9 @@ static void *run(void *argument)
     uint64_t due = GT_NEVER;
     for (bool closing = false; !closing;) {
         gt_wait_until(&writer->wake, due);
-        closing = writer->closing;
-        bool flush = atomic_exchange(&writer->flush_wanted, false) || closing;
+        closing = writer->last.wanted;
+        bool ending = atomic_exchange(&writer->next.wanted, false);
+        bool flush = atomic_exchange(&writer->flush_wanted, false) || ending || closing;
         for (unsigned left = gt_ring_size(writer->queue); left; left--) {
             due = GT_MIN(due, gt_now() + writer->options.flush_period / 2);
             encode_buffer(writer, gt_ring_pop(writer->queue));
@@ -86,26 +120,29 @@ static void *run(void *argument)
             write_chunk(writer);
             due = GT_NEVER;
         }
+        if (ending) {
+            end_file(writer, &writer->next);
+            begin_next_file(writer);
+            sem_post(&writer->next.done);
+        }
         if (!closing &&
             gt_ring_size(writer->pool.free) + gt_ring_size(writer->queue) < SPARE_BUFFERS)
             gt_pool_grow(&writer->pool);
     }
-    gt_output_finish(&writer->output, writer->cut_off || gt_encoder_take_lost(writer->encoder));
-    sem_post(&writer->closed);
+    end_file(writer, &writer->last);
+    gt_output_stop(&writer->output);
+    sem_post(&writer->last.done);
     return NULL;
 }
 
 static int start_threads(struct gt_writer *writer)
 {
-    pthread_t thread;
     int error = gt_output_start(&writer->output, &writer->options.output);
     if (error)
         return error;
-    error = gt_thread_start(&thread, "gtrace-writer", run, writer);
+    error = gt_thread_start_detached("gtrace-writer", run, writer);
     if (error)
-        gt_output_finish(&writer->output, false);
-    else
-        pthread_detach(thread);
+        gt_output_stop(&writer->output);
     return error;
 }
 
@@ -116,7 +153,8 @@ struct gt_writer *gt_writer_start(const struct gt_writer_options *options)
         return NULL;
     writer->options = *options;
     sem_init(&writer->wake, 0, 0);
-    sem_init(&writer->closed, 0, 0);
+    sem_init(&writer->next.done, 0, 0);
+    sem_init(&writer->last.done, 0, 0);
     gt_notebook_init(&writer->notebook);
     writer->queue = gt_ring_create(GT_MAX_BUFFERS + 1);
     writer->encoder = gt_encoder_create(gt_output_push, &writer->output);
@@ -139,7 +177,7 @@ static struct gt_buffer *wait_for_buffer(struct gt_writer *writer)
 {
     struct gt_buffer *buffer = NULL;
     uint64_t began = gt_now(), progressed = began, done = writer->buffers_done;
-    while (!buffer && writer->queued_bytes && !dropping(writer) && !writer->closing) {
+    while (!buffer && writer->queued_bytes && !dropping(writer) && !writer->last.wanted) {
         gt_sleep(STALL_POLL);
         buffer = gt_pool_lend(&writer->pool);
         if (writer->buffers_done != done) {
@@ -157,7 +195,7 @@ struct gt_buffer *gt_writer_lend(struct gt_writer *writer)
 {
     struct gt_buffer *buffer;
     while (!(buffer = gt_pool_lend(&writer->pool))) {
-        bool may_wait = writer->queued_bytes && !dropping(writer) && !writer->closing;
+        bool may_wait = writer->queued_bytes && !dropping(writer) && !writer->last.wanted;
         if (!(may_wait && at_cap(writer)) && gt_pool_grow(&writer->pool))
             continue;
         if (!may_wait || (buffer = wait_for_buffer(writer)))
@@ -178,17 +216,27 @@ void gt_writer_submit(struct gt_writer *writer, struct gt_buffer *buffer)
         gt_notebook_loss(&writer->notebook, GT_LOSS_UNREADABLE, 1);
         gt_writer_cut_off(writer);
     }
-    if (walk.out_of_memory) {
+    if (walk.out_of_memory)
         gt_notebook_loss(&writer->notebook, GT_LOSS_MEMORY, walk.records);
-    } else if (dropping(writer) && at_cap(writer)) {
-        gt_notebook_loss(&writer->notebook, GT_LOSS_OVERFLOW, walk.records);
-    } else if (walk.records && !writer->closing) {
+    gt_writer_submit_captured(writer, buffer, walk.out_of_memory ? 0 : walk.records);
+}
+
+void gt_writer_submit_captured(struct gt_writer *writer, struct gt_buffer *buffer, uint64_t records)
+{
+    if (dropping(writer) && at_cap(writer)) {
+        gt_notebook_loss(&writer->notebook, GT_LOSS_OVERFLOW, records);
+    } else if (records && !writer->last.wanted) {
         writer->queued_bytes += footprint(buffer);
         gt_ring_push(writer->queue, buffer);
         sem_post(&writer->wake);
         return;
     }
     gt_pool_recycle(&writer->pool, buffer);
+}
+
+bool gt_writer_set_metadata(struct gt_writer *writer, struct gt_view metadata)
+{
+    return gt_output_set_metadata(&writer->output, metadata);
 }
 
 void gt_writer_flush(struct gt_writer *writer)
@@ -207,18 +255,23 @@ void gt_writer_cut_off(struct gt_writer *writer)
     writer->cut_off = true;
 }
 
+static bool await_ending(struct gt_writer *writer, struct ending *ending, uint64_t deadline,
+                         struct gt_writer_totals *totals)
+{
+    ending->wanted = true;
+    sem_post(&writer->wake);
+    if (!gt_wait_until(&ending->done, deadline))
+        return false;
+    *totals = ending->totals;
+    return true;
+}
+
+void gt_writer_end_file(struct gt_writer *writer, struct gt_writer_totals *totals)
+{
+    await_ending(writer, &writer->next, GT_NEVER, totals);
+}
+
 bool gt_writer_close(struct gt_writer *writer, uint64_t deadline, struct gt_writer_totals *totals)
 {
-    writer->closing = true;
-    sem_post(&writer->wake);
-    if (!gt_wait_until(&writer->closed, deadline))
-        return false;
-    const struct gt_file *file = &writer->output.file;
-    *totals = (struct gt_writer_totals){
-        .file = writer->output.created ? file : NULL,
-        .lost = file->index.lost + file->unwritten,
-        .untimed_work = gt_encoder_totals(writer->encoder).untimed_work,
-        .cut_off = writer->output.cut_off,
-    };
-    return true;
+    return await_ending(writer, &writer->last, deadline, totals);
 }

@@ -35,12 +35,20 @@ struct gt_buffer *gt_writer_lend(struct gt_writer *writer);
 struct gt_buffer *gt_writer_take_back(struct gt_writer *writer, const uint8_t *data);
 /* Copies what the records point to, and queues the buffer. Never waits. */
 void gt_writer_submit(struct gt_writer *writer, struct gt_buffer *buffer);
+/* The same for a buffer whose pointer fields already hold ids in its own `strings`. */
+void gt_writer_submit_captured(struct gt_writer *writer, struct gt_buffer *buffer,
+                               uint64_t records);
 
+/* Copies the payload that files start with. False if the current file has been made already. */
+bool gt_writer_set_metadata(struct gt_writer *writer, struct gt_view metadata);
 /* Has everything submitted so far written, without waiting for that. */
 void gt_writer_flush(struct gt_writer *writer);
 struct gt_notebook *gt_writer_notebook(struct gt_writer *writer);
 /* Records are missing and cannot be counted: the trace will not be called complete. */
 void gt_writer_cut_off(struct gt_writer *writer);
 
-/* Writes the rest and closes the file. False if that is not done by the deadline. Call once. */
+/* Writes the rest and closes the file, however long that takes. Later records start a new one.
+ * `totals` is good until the next call. One caller at a time. */
+void gt_writer_end_file(struct gt_writer *writer, struct gt_writer_totals *totals);
+/* The same, for good. False if that is not done by the deadline. Call once. */
 bool gt_writer_close(struct gt_writer *writer, uint64_t deadline, struct gt_writer_totals *totals);

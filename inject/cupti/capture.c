@@ -12,7 +12,6 @@
 #include "inject/flusher.h"
 #include "inject/log.h"
 #include "writer/base/units.h"
-#include "writer/format/metadata.h"
 
 #define DRAIN_TIMEOUT GT_SECOND
 #define DRAIN_POLL GT_MILLISECOND
@@ -197,16 +196,16 @@ static bool start_writer(void)
         !gt_pacing_init(&capture.pacing, session->settings.flush_period))
         return give_up("out of memory");
     snprintf(version, sizeof(version), "%u", capture.cupti.version);
-    gt_metadata_put(&session->metadata, "cupti_path", capture.cupti.path);
-    gt_metadata_put(&session->metadata, "cupti_version", version);
+    gt_session_describe(session, "cupti_path", capture.cupti.path);
+    gt_session_describe(session, "cupti_version", version);
 
-    session->descriptions_are_activity = true;
+    bool only_descriptions = !session->kinds.nvtx;
     for (int kind = 0; kind < GT_CUPTI_MAX_KINDS; kind++) {
         const struct gt_layout *layout = capture.layouts.by_kind[kind];
         if (capture.enabled.has[kind] && layout && layout->category != GT_CATEGORY_DESCRIPTION)
-            session->descriptions_are_activity = false;
+            only_descriptions = false;
     }
-    if (!gt_session_start(session))
+    if (!gt_session_start(session, only_descriptions))
         return false;
     if (capture.layouts.source.unverified)
         gt_session_warn(session,
@@ -262,7 +261,7 @@ static bool start_flusher(void)
 void gt_cupti_start(struct gt_session *session)
 {
     capture = (struct capture){.session = session};
-    capture.enabled = gt_kinds_parse(session->settings.kinds);
+    capture.enabled = session->kinds;
     if (!connect_to_cupti())
         return;
     if (!start_writer() || !register_callbacks() || !start_flusher()) {

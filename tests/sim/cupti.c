@@ -1,6 +1,7 @@
 /* The stand-in libcupti's entry points. */
 #include <cupti_driver_cbid.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "state.h"
 
@@ -15,7 +16,7 @@ _Thread_local bool sim_in_flush;
 
 static _Atomic CUpti_CallbackFunc subscriber;
 static void *subscriber_data;
-static atomic_bool wants_fatal_errors, wants_resets;
+static atomic_bool wanted[STATE_DOMAIN + 1][SIM_CALLBACK_IDS];
 static uint64_t drop_every;
 
 __attribute__((constructor)) static void read_options(void)
@@ -40,16 +41,19 @@ void sim_fail_fatally(void)
         const char *message;
     } state = {CUPTI_ERROR_HARDWARE, "simulated fault"};
     sim.dead = true;
-    if (wants_fatal_errors)
-        subscriber(subscriber_data, (CUpti_CallbackDomain)STATE_DOMAIN, FATAL_ERROR, &state);
+    sim_notify(STATE_DOMAIN, FATAL_ERROR, &state);
 }
 
-static void before_reset(void)
+void sim_notify(int domain, uint32_t id, const void *data)
 {
-    CUpti_CallbackData data = {.callbackSite = CUPTI_API_ENTER};
-    if (wants_resets)
-        subscriber(subscriber_data, CUPTI_CB_DOMAIN_DRIVER_API,
-                   CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxReset_v2, &data);
+    if (id < SIM_CALLBACK_IDS && wanted[domain][id])
+        subscriber(subscriber_data, (CUpti_CallbackDomain)domain, id, data);
+}
+
+static void announce(const char *call, bool entering)
+{
+    CUpti_CallbackData data = {.callbackSite = entering ? CUPTI_API_ENTER : CUPTI_API_EXIT};
+    sim_notify(CUPTI_CB_DOMAIN_DRIVER_API, sim_api_id(CUPTI_CB_DOMAIN_DRIVER_API, call), &data);
 }
 
 static void trace_record(const void *bytes, uint64_t finishes_at)
@@ -71,8 +75,8 @@ static void thread_done(uint64_t cpu_ns)
 
 static CUptiResult initialise(void)
 {
-    static const struct sim_tracer tracer = {trace_record, sim_trace_operation, before_reset,
-                                             sim_describe_device, thread_done};
+    static const struct sim_tracer tracer = {trace_record, sim_trace_operation, sim_describe_device,
+                                             announce, thread_done};
     CUptiResult failure = (CUptiResult)sim_option("SIM_INIT_ERROR");
     if (failure)
         return failure;
@@ -116,7 +120,7 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc ca
 
 CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle handle)
 {
-    wants_fatal_errors = wants_resets = false;
+    memset(wanted, 0, sizeof(wanted));
     subscriber = NULL;
     return CUPTI_SUCCESS;
 }
@@ -124,13 +128,10 @@ CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle handle)
 CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle handle,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId id)
 {
-    if (handle != (CUpti_SubscriberHandle)&subscriber)
+    if (handle != (CUpti_SubscriberHandle)&subscriber || (int)domain > STATE_DOMAIN ||
+        id >= SIM_CALLBACK_IDS)
         return CUPTI_ERROR_INVALID_PARAMETER;
-    if ((int)domain == STATE_DOMAIN && id == FATAL_ERROR)
-        wants_fatal_errors = enable;
-    if (domain == CUPTI_CB_DOMAIN_DRIVER_API &&
-        id == CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxReset_v2)
-        wants_resets = enable;
+    wanted[domain][id] = enable;
     return CUPTI_SUCCESS;
 }
 

@@ -129,13 +129,39 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
 CUresult cuDevicePrimaryCtxReset(CUdevice device)
 {
     if (tracer)
-        tracer->before_reset();
+        tracer->announce(__func__, true);
     return wait_and_leave(enter(__func__));
 }
 
 CUresult cuCtxSetCurrent(CUcontext context)
 {
     return leave(enter(__func__));
+}
+
+CUresult cuCtxGetCurrent(CUcontext *context)
+{
+    *context = (CUcontext)&gpu_busy_until;
+    return leave(enter(__func__));
+}
+
+static CUresult announced_call(const char *name)
+{
+    if (tracer)
+        tracer->announce(name, true);
+    leave(enter(name));
+    if (tracer)
+        tracer->announce(name, false);
+    return CUDA_SUCCESS;
+}
+
+int cuProfilerStart(void)
+{
+    return announced_call(__func__);
+}
+
+int cuProfilerStop(void)
+{
+    return announced_call(__func__);
 }
 
 CUresult cuCtxSynchronize(void)

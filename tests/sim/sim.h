@@ -30,11 +30,16 @@ struct sim_tracer {
     /* Work whose `finishes_at` (CLOCK_REALTIME) lies ahead holds its buffer back. */
     void (*record)(const void *record, uint64_t finishes_at);
     void (*operation)(const struct sim_operation *operation);
-    void (*before_reset)(void);
     void (*after_init)(void);
+    /* Tells a subscriber of the entry to a driver call, or the exit from it. */
+    void (*announce)(const char *call, bool entering);
     /* The calling thread has played its part; adds its CPU time to the ledger. */
     void (*thread_done)(uint64_t cpu_ns);
 };
+
+/* NVIDIA declares these in a wheel that we have no other use for. */
+int cuProfilerStart(void);
+int cuProfilerStop(void);
 
 void sim_attach(const struct sim_tracer *tracer);
 /* NULL while nothing traces. */

@@ -6,6 +6,10 @@
 #include "records.h"
 #include "sim.h"
 
+enum {
+    SIM_CALLBACK_IDS = 2048
+};
+
 struct sim_state {
     /* From the environment. */
     bool calm;
@@ -34,6 +38,8 @@ extern _Thread_local bool sim_in_flush;
 
 /* 0 for a kind that the simulator lacks. */
 size_t sim_record_size(uint32_t kind);
+/* Calls the subscriber, if it asked for this. */
+void sim_notify(int domain, uint32_t id, const void *data);
 /* Turns tracing off, and tells a subscriber that asked. */
 void sim_fail_fatally(void);
 

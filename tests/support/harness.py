@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import time
 from pathlib import Path
 
 from support import script
@@ -15,6 +16,7 @@ GTDECODE = BUILD / "tools" / "gtdecode"
 GTRACE = BUILD / "tools" / "gtrace"
 SAMPLE = BUILD / "tests" / "sample"
 SIM = BUILD / "tests" / "sim"
+NVTX = BUILD / "tests" / "nvtx"
 MAIN_RELEASE = "13.0.85"
 RELEASES = (ROOT / "tests" / "sim" / "releases").read_text().split()
 # "none", "address,undefined" or "thread"
@@ -32,6 +34,36 @@ def stand_in_cupti(release=MAIN_RELEASE):
 
 def real_cupti(release=MAIN_RELEASE):
     return next((DEPS / "cupti" / release / "lib").glob("libcupti.so.*"))
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+
+
+class Program:
+    """A running `steps` program (tests/nvtx/steps.c), which exits when the block is left."""
+
+    def __init__(self, work, *command, **variables):
+        self.process = work.start(*command, popen={"stdin": subprocess.PIPE}, **variables)
+        self.stderr = None
+
+    def do(self, *lines):
+        for line in lines:
+            print(line, file=self.process.stdin, flush=True)
+            assert self.process.stdout.readline() == "ok\n", line
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        try:
+            self.stderr = self.process.communicate(timeout=60)[1]
+        finally:
+            self.process.kill()
+        assert self.process.returncode == 0 and "Sanitizer" not in self.stderr, self.stderr
 
 
 class Workspace:
@@ -76,6 +108,17 @@ class Workspace:
         if release != MAIN_RELEASE:
             defaults["GTRACE_LIBCUPTI"] = stand_in_cupti(release)
         return self.run(player(release), path, *options, **(defaults | variables))
+
+    def steps(self, lines, **variables):
+        """Has the `steps` program do these things, and returns its stderr."""
+        with Program(self, NVTX / "steps", **variables) as program:
+            program.do(*lines)
+        return program.stderr
+
+    def peek(self):
+        """The records so far of a trace that is being written."""
+        with self.start(GTDECODE, "-f", "jsonl", self.trace) as process:
+            return [json.loads(line) for line in process.communicate()[0].split("\n")[:-1]]
 
     def decode(self, *options, trace=None, status=0):
         output = self.run(GTDECODE, "-f", "jsonl", *options, trace or self.trace, status=status)

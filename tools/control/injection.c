@@ -39,7 +39,7 @@ static void append_to_variable(const char *name, const char *item)
 
 void gt_set_injection_variables(const char *library, bool preload)
 {
-    static const char *const variables[] = {"CUDA_INJECTION64_PATH"};
+    static const char *const variables[] = {"CUDA_INJECTION64_PATH", "NVTX_INJECTION64_PATH"};
     for (size_t i = 0; i < GT_COUNT(variables); i++)
         gt_set_variable(variables[i], library);
     /* LD_PRELOAD has no way to quote its separators. */

@@ -141,24 +141,28 @@ static void summarise_trace(const char *path, bool listed)
     gt_trace_close(&trace);
 }
 
-static enum gt_log_level log_level(void)
+/* What flags and variables say between them. */
+static struct gt_settings current_settings(void)
 {
     struct gt_settings settings = {.log_level = GT_LOG_INFO};
     for (size_t i = 0; i < gt_setting_count; i++)
         if (getenv(gt_setting_table[i].variable))
             gt_setting_parse(&gt_setting_table[i], getenv(gt_setting_table[i].variable), &settings);
-    return settings.log_level;
+    return settings;
 }
 
-static void summarise(FILE *manifest, enum gt_log_level level)
+static void summarise(FILE *manifest, const struct gt_settings *settings)
 {
+    enum gt_log_level level = settings->log_level;
+    bool waits = settings->armed || settings->profiler_api || settings->range || settings->delay;
     char *path = NULL;
     size_t capacity = 0, count = 0;
     while (getdelim(&path, &capacity, '\0', manifest) > 0)
         summarise_trace(relative_to_here(path), ++count <= MAX_LISTED && level >= GT_LOG_INFO);
     free(path);
     if (!count)
-        gt_say("no trace was written: no GPU activity was recorded");
+        gt_say("no trace was written: no %s", waits ? "window opened, or none held activity"
+                                                    : "GPU or NVTX activity was recorded");
     else if (count > MAX_LISTED && level >= GT_LOG_INFO)
         gt_say("and %zu more traces", count - MAX_LISTED);
 }
@@ -168,6 +172,9 @@ int gt_command_record(int argc, char **argv)
     struct arguments arguments = {0};
     char library[PATH_MAX], manifest_path[PATH_MAX];
     parse_arguments(argc, argv, &arguments);
+    struct gt_settings settings = current_settings();
+    if (gt_settings_conflict(&settings))
+        gt_die("%s", gt_settings_conflict(&settings));
     gt_find_inject_library(library);
     gt_set_injection_variables(library, !arguments.no_preload);
     anchor_output();
@@ -177,8 +184,8 @@ int gt_command_record(int argc, char **argv)
     bool ran = gt_child_run(arguments.command, &status);
     if (manifest) {
         unlink(manifest_path);
-        if (ran && log_level() != GT_LOG_OFF)
-            summarise(manifest, log_level());
+        if (ran && settings.log_level != GT_LOG_OFF)
+            summarise(manifest, &settings);
         fclose(manifest);
     }
     gt_exit_like(status);

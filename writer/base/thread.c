@@ -22,6 +22,15 @@ int gt_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), v
     return -error;
 }
 
+int gt_thread_start_detached(const char *name, void *(*run)(void *), void *argument)
+{
+    pthread_t thread;
+    int error = gt_thread_start(&thread, name, run, argument);
+    if (!error)
+        pthread_detach(thread);
+    return error;
+}
+
 bool gt_wait_until(sem_t *semaphore, uint64_t deadline)
 {
     struct timespec until = timespec_of(deadline);
@@ -30,6 +39,14 @@ bool gt_wait_until(sem_t *semaphore, uint64_t deadline)
             return false;
     GT_TSAN_ACQUIRE(semaphore); /* it does not know sem_clockwait */
     return true;
+}
+
+bool gt_lock_until(pthread_mutex_t *mutex, uint64_t deadline)
+{
+    /* The thread sanitizer does not know pthread_mutex_clocklock. */
+    uint64_t now = gt_now(), left = deadline > now ? deadline - now : 0;
+    struct timespec until = timespec_of(gt_clock(CLOCK_REALTIME) + left);
+    return !pthread_mutex_timedlock(mutex, &until);
 }
 
 void gt_sleep(uint64_t nanoseconds)

@@ -33,6 +33,10 @@ static inline uint64_t gt_now(void)
 
 /* Starts a thread on which no signal is ever delivered. Returns 0 or a negative errno. */
 int gt_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
+/* The same for a thread that nobody joins. */
+int gt_thread_start_detached(const char *name, void *(*run)(void *), void *argument);
 /* Takes the semaphore, or returns false at the deadline. */
 bool gt_wait_until(sem_t *semaphore, uint64_t deadline);
+/* Takes the mutex, or returns false at the deadline. */
+bool gt_lock_until(pthread_mutex_t *mutex, uint64_t deadline);
 void gt_sleep(uint64_t nanoseconds);

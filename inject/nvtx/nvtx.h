@@ -1,0 +1,15 @@
+/* The NVTX source. It needs neither CUPTI nor a GPU.
+ *
+ * The program's threads (calls.c) write events to a ring each (thread.c). The collector's thread
+ * (collector.c) pairs them (open_ranges.c) and fills the writer's buffers (records.c). */
+#pragma once
+
+#include "inject/nvtx/abi.h"
+#include "inject/session.h"
+
+/* Points one library's NVTX calls at us, if the settings have a use for them. Starts nothing. */
+bool gt_nvtx_attach(const struct gt_session *session, gt_nvtx_get_table *get_table);
+/* At exit: hands the writer what is left, open ranges included, in bounded time. */
+void gt_nvtx_finish(void);
+/* For the child of a fork, which keeps the names and starts afresh at its next event. */
+void gt_nvtx_after_fork(void);

@@ -1,0 +1,37 @@
+/* Compiles only if inject/nvtx/abi.h agrees with NVIDIA's headers. */
+#include <nvtx3/nvToolsExt.h>
+
+#include "inject/nvtx/abi.h"
+
+#define SAME(name) _Static_assert((int)GT_##name == (int)(name), #name)
+
+SAME(NVTX_ETID_CALLBACKS);
+SAME(NVTX_CB_MODULE_CORE);
+SAME(NVTX_CB_MODULE_CORE2);
+SAME(NVTX_COLOR_ARGB);
+SAME(NVTX_MESSAGE_TYPE_ASCII);
+SAME(NVTX_MESSAGE_TYPE_UNICODE);
+SAME(NVTX_MESSAGE_TYPE_REGISTERED);
+SAME(NVTX_PAYLOAD_TYPE_UNSIGNED_INT64);
+SAME(NVTX_PAYLOAD_TYPE_INT64);
+SAME(NVTX_PAYLOAD_TYPE_DOUBLE);
+SAME(NVTX_PAYLOAD_TYPE_UNSIGNED_INT32);
+SAME(NVTX_PAYLOAD_TYPE_INT32);
+SAME(NVTX_PAYLOAD_TYPE_FLOAT);
+
+#define NUMBER(module, name, number) _Static_assert(NVTX_CBID_##module##_##name == (number), #name);
+GT_NVTX_CALLS(NUMBER)
+
+#define PLACE(ours, member, theirs, their_member) \
+    _Static_assert(offsetof(struct ours, member) == offsetof(theirs, their_member), #member)
+
+PLACE(gt_nvtx_attributes, category, nvtxEventAttributes_t, category);
+PLACE(gt_nvtx_attributes, color_type, nvtxEventAttributes_t, colorType);
+PLACE(gt_nvtx_attributes, color, nvtxEventAttributes_t, color);
+PLACE(gt_nvtx_attributes, payload_type, nvtxEventAttributes_t, payloadType);
+PLACE(gt_nvtx_attributes, payload, nvtxEventAttributes_t, payload);
+PLACE(gt_nvtx_attributes, message_type, nvtxEventAttributes_t, messageType);
+PLACE(gt_nvtx_attributes, message, nvtxEventAttributes_t, message);
+PLACE(gt_nvtx_callbacks, get_module, NvtxExportTableCallbacks, GetModuleFunctionTable);
+_Static_assert(sizeof(struct gt_nvtx_attributes) == sizeof(nvtxEventAttributes_t), "attributes");
+_Static_assert(sizeof(struct gt_nvtx_callbacks) == sizeof(NvtxExportTableCallbacks), "callbacks");
