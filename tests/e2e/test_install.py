@@ -42,3 +42,7 @@ def test_an_installation_works_after_being_moved(work, unsanitized):
     found = {"LD_LIBRARY_PATH": description.parent.parent}
     assert work.run("./a.out", work.trace, **found).stdout == f"sample {1000 * 4096} 1\n"
     assert work.run("./a.out", "example.c", status=2, **found).stdout == "not a gtrace file\n"
+
+    work.run("cc", harness.ROOT / "decode" / "library" / "example.c", *flags)
+    kernels = work.info()["kinds"]["concurrent_kernel"]
+    assert work.run("./a.out", work.trace, **found).stdout.startswith(f"rank 0: {kernels} kernels")

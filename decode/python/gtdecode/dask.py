@@ -69,6 +69,9 @@ def _frame(table: pa.Table, schema: pa.Schema) -> pd.DataFrame:
     for field in schema:
         whole = whole.append_column(field, _conform(table, field))
     frame: pd.DataFrame = whole.to_pandas(types_mapper=_INTEGERS.get)
+    # pandas joins categories only of one type, and pyarrow gives an empty set another.
+    for name, column in frame.select_dtypes("category").items():
+        frame[name] = column.cat.rename_categories(column.cat.categories.astype("string"))
     return frame
 
 

@@ -7,7 +7,8 @@ endforeach
 
 package_folder = ''
 if get_option('wheel')
-  interpreter = import('python').find_installation(pure: false)
+  # Pure, because one wheel serves every version of Python.
+  interpreter = import('python').find_installation(pure: true)
   interpreter.install_sources(package_sources, subdir: 'gtdecode', install_tag: 'wheel')
   package_folder = interpreter.get_install_dir() / 'gtdecode'
 endif
