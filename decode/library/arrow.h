@@ -2,8 +2,8 @@
 #pragma once
 
 #include "decode/library/arena.h"
-#include "decode/library/catalog.h"
 #include "decode/library/gtdecode_arrow.h"
+#include "decode/library/tables.h"
 
 /* An array's `private_data`. All of it is released with the array. */
 struct gt_arrow_array {

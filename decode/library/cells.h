@@ -1,7 +1,7 @@
 /* One record's value for one column, as the 64 bits that go into an Arrow array. */
 #pragma once
 
-#include "decode/library/catalog.h"
+#include "decode/library/tables.h"
 #include "decode/names.h"
 
 /* The distinct texts of one column of one batch. Zero is the empty state. */

@@ -52,7 +52,7 @@ static bool read_layouts(struct gt_job_file *file, struct gt_reader *reader)
         for (; fine && seen < reader->definitions.layout_count; seen++) {
             const struct gt_layout *layout = reader->definitions.layouts[seen];
             file->has_open_ranges |= gt_layout_is_range_open(layout);
-            fine = gt_catalog_add(&file->catalog, layout);
+            fine = gt_table_set_add(&file->tables, layout);
         }
     }
     return fine;
@@ -142,9 +142,9 @@ static struct gt_job_file *survey_files(struct survey *survey)
     gt_pipeline_start(&pipeline, 0);
     for (size_t i = 0; !failed && i < job->file_count; i++) {
         struct gt_job_file *file = &job->files[gt_pipeline_take(&pipeline)];
-        if (!file->error.text[0] && !gt_catalog_merge(&job->catalog, &file->catalog))
+        if (!file->error.text[0] && !gt_table_set_merge(&job->tables, &file->tables))
             fail(file, strerror(ENOMEM));
-        gt_catalog_free(&file->catalog);
+        gt_table_set_free(&file->tables);
         failed = file->error.text[0] ? file : NULL;
     }
     gt_pipeline_stop(&pipeline);
@@ -192,11 +192,11 @@ void gtdecode_job_close(struct gtdecode_job *job)
         return;
     for (size_t i = 0; i < job->file_count; i++) {
         gt_trace_close(&job->files[i].trace);
-        gt_catalog_free(&job->files[i].catalog);
+        gt_table_set_free(&job->files[i].tables);
         gt_bytes_free(&job->files[i].problem);
         gt_bytes_free(&job->files[i].metadata);
     }
-    gt_catalog_free(&job->catalog);
+    gt_table_set_free(&job->tables);
     free(job);
 }
 
@@ -207,7 +207,7 @@ const struct gtdecode_file *gtdecode_job_file(const struct gtdecode_job *job, si
 
 const char *gtdecode_job_kind(const struct gtdecode_job *job, size_t index)
 {
-    const struct gt_string_list *kinds = &job->catalog.kinds.list;
+    const struct gt_string_list *kinds = &job->tables.kinds.list;
     return index < gt_string_list_count(kinds) ? (const char *)gt_string_list_get(kinds, index).data
                                                : NULL;
 }

@@ -4,8 +4,8 @@
 #include <stdatomic.h>
 #include <sys/types.h>
 
-#include "decode/library/catalog.h"
 #include "decode/library/gtdecode.h"
+#include "decode/library/tables.h"
 #include "decode/reader.h"
 
 struct gt_job_file {
@@ -17,14 +17,14 @@ struct gt_job_file {
     bool damaged, has_open_ranges;
 
     size_t position; /* among the paths given */
-    struct gt_catalog catalog;
+    struct gt_table_set tables;
     struct gt_bytes problem, metadata;
     struct gt_error error;
 };
 
 struct gtdecode_job {
     atomic_size_t users;
-    struct gt_catalog catalog;
+    struct gt_table_set tables;
     size_t file_count;
     struct gt_job_file files[];
 };

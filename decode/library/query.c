@@ -38,16 +38,16 @@ static void put_every_column(const struct gt_table *table, struct gt_bytes *colu
     }
 }
 
-bool gt_query_columns(const struct gtdecode_query *query, const struct gt_catalog *catalog,
+bool gt_query_columns(const struct gtdecode_query *query, const struct gt_table_set *tables,
                       struct gt_bytes *columns, struct gt_bytes *message)
 {
     if (query->size != sizeof(*query) || !query->kind) {
         gt_bytes_put_text(message, "a query needs its size and a kind");
         return false;
     }
-    const struct gt_table *table = gt_catalog_find(catalog, query->kind);
+    const struct gt_table *table = gt_table_set_find(tables, query->kind);
     if (!table)
-        return refuse(message, "records of kind", query->kind, &catalog->kinds.list);
+        return refuse(message, "records of kind", query->kind, &tables->kinds.list);
     if (!query->columns)
         put_every_column(table, columns);
     for (const char *const *name = query->columns; name && *name; name++) {

@@ -184,7 +184,7 @@ static bool plan(struct stream *stream, const struct gtdecode_query *query,
                  struct gt_bytes *message)
 {
     const struct gtdecode_job *job = stream->job;
-    if (!gt_query_columns(query, &job->catalog, &stream->columns, message))
+    if (!gt_query_columns(query, &job->tables, &stream->columns, message))
         return false;
     snprintf(stream->kind, sizeof(stream->kind), "%s", query->kind);
     stream->threads = query->threads;

@@ -2,7 +2,6 @@
 
 import sys
 import sysconfig
-import zipfile
 from pathlib import Path
 
 from support import harness
@@ -23,14 +22,13 @@ def test_the_wheel_installs_the_package_the_commands_and_the_capture_library(wor
     path = f"{Path(sys.executable).parent}:{work.environment()['PATH']}"
     work.run(*pip, "wheel", *offline, *quick, harness.ROOT, PATH=path, timeout=1200)
     (wheel,) = work.folder.glob("gtrace_gpu-*-py3-none-linux_*.whl")
-    with zipfile.ZipFile(wheel) as archive:
-        assert "gtdecode/py.typed" in archive.namelist()
 
     work.run(sys.executable, "-m", "venv", "--without-pip", "env")
     commands = work.folder / "env" / "bin"
     work.run(*pip, "--python", commands / "python", "install", *offline, wheel)
     (work.folder / "build").rename(work.folder / "out of reach")
     assert (work.folder / "env" / "lib" / "libgtinject.so").is_file()
+    assert list(work.folder.glob("env/lib/*/site-packages/gtdecode/py.typed"))
     work.run(commands / "gtrace", "record", harness.SAMPLE)
     assert "sample::shift" in work.run(commands / "gtdecode", work.trace).stdout
     with_pyarrow = {"PYTHONPATH": sysconfig.get_path("platlib")}

@@ -34,19 +34,19 @@ struct gt_table {
 };
 
 /* Zero is the empty state. */
-struct gt_catalog {
+struct gt_table_set {
     struct gt_string_set kinds;
-    struct gt_bytes tables; /* struct gt_table, by id in `kinds` */
+    struct gt_bytes items; /* struct gt_table, by id in `kinds` */
 };
 
 /* The table that a layout's records belong in. */
 const char *gt_table_name(const struct gt_layout *layout);
 
 /* False when memory runs out. */
-bool gt_catalog_add(struct gt_catalog *catalog, const struct gt_layout *layout);
-bool gt_catalog_merge(struct gt_catalog *catalog, const struct gt_catalog *other);
-void gt_catalog_free(struct gt_catalog *catalog);
+bool gt_table_set_add(struct gt_table_set *set, const struct gt_layout *layout);
+bool gt_table_set_merge(struct gt_table_set *set, const struct gt_table_set *other);
+void gt_table_set_free(struct gt_table_set *set);
 
 /* These return NULL when there is none. */
-const struct gt_table *gt_catalog_find(const struct gt_catalog *catalog, const char *kind);
+const struct gt_table *gt_table_set_find(const struct gt_table_set *set, const char *kind);
 const struct gt_table_column *gt_table_find(const struct gt_table *table, const char *name);

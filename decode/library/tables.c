@@ -1,4 +1,4 @@
-#include "decode/library/catalog.h"
+#include "decode/library/tables.h"
 
 #include <stdio.h>
 
@@ -75,18 +75,18 @@ static bool add_column(struct gt_table *table, const struct gt_table_column *col
     return !table->columns.failed;
 }
 
-static struct gt_table *table_for(struct gt_catalog *catalog, struct gt_view kind)
+static struct gt_table *table_for(struct gt_table_set *set, struct gt_view kind)
 {
-    uint32_t id = gt_string_set_add(&catalog->kinds, kind.data, kind.size, NULL);
-    if (id == GT_NO_ID || !gt_bytes_cover(&catalog->tables, (id + 1) * sizeof(struct gt_table)))
+    uint32_t id = gt_string_set_add(&set->kinds, kind.data, kind.size, NULL);
+    if (id == GT_NO_ID || !gt_bytes_cover(&set->items, (id + 1) * sizeof(struct gt_table)))
         return NULL;
-    return &GT_ITEMS(&catalog->tables, struct gt_table)[id];
+    return &GT_ITEMS(&set->items, struct gt_table)[id];
 }
 
-bool gt_catalog_add(struct gt_catalog *catalog, const struct gt_layout *layout)
+bool gt_table_set_add(struct gt_table_set *set, const struct gt_layout *layout)
 {
     const char *kind = gt_table_name(layout);
-    struct gt_table *table = table_for(catalog, gt_view_of_text(kind));
+    struct gt_table *table = table_for(set, gt_view_of_text(kind));
     bool fine = table;
     for (unsigned i = 0; fine && i < layout->field_count; i++) {
         struct gt_table_column column = column_of(&layout->fields[i]);
@@ -103,11 +103,11 @@ bool gt_catalog_add(struct gt_catalog *catalog, const struct gt_layout *layout)
            add_column(table, &derived[GT_ORIGIN_TRACE]);
 }
 
-bool gt_catalog_merge(struct gt_catalog *catalog, const struct gt_catalog *other)
+bool gt_table_set_merge(struct gt_table_set *set, const struct gt_table_set *other)
 {
-    for (size_t id = 0; id < GT_ITEM_COUNT(&other->tables, struct gt_table); id++) {
-        const struct gt_bytes *columns = &GT_ITEMS(&other->tables, struct gt_table)[id].columns;
-        struct gt_table *table = table_for(catalog, gt_string_list_get(&other->kinds.list, id));
+    for (size_t id = 0; id < GT_ITEM_COUNT(&other->items, struct gt_table); id++) {
+        const struct gt_bytes *columns = &GT_ITEMS(&other->items, struct gt_table)[id].columns;
+        struct gt_table *table = table_for(set, gt_string_list_get(&other->kinds.list, id));
         for (size_t i = 0; i < GT_ITEM_COUNT(columns, struct gt_table_column); i++)
             if (!table || !add_column(table, &GT_ITEMS(columns, struct gt_table_column)[i]))
                 return false;
@@ -115,20 +115,20 @@ bool gt_catalog_merge(struct gt_catalog *catalog, const struct gt_catalog *other
     return true;
 }
 
-void gt_catalog_free(struct gt_catalog *catalog)
+void gt_table_set_free(struct gt_table_set *set)
 {
-    for (size_t id = 0; id < GT_ITEM_COUNT(&catalog->tables, struct gt_table); id++) {
-        gt_string_set_free(&GT_ITEMS(&catalog->tables, struct gt_table)[id].names);
-        gt_bytes_free(&GT_ITEMS(&catalog->tables, struct gt_table)[id].columns);
+    for (size_t id = 0; id < GT_ITEM_COUNT(&set->items, struct gt_table); id++) {
+        gt_string_set_free(&GT_ITEMS(&set->items, struct gt_table)[id].names);
+        gt_bytes_free(&GT_ITEMS(&set->items, struct gt_table)[id].columns);
     }
-    gt_bytes_free(&catalog->tables);
-    gt_string_set_free(&catalog->kinds);
+    gt_bytes_free(&set->items);
+    gt_string_set_free(&set->kinds);
 }
 
-const struct gt_table *gt_catalog_find(const struct gt_catalog *catalog, const char *kind)
+const struct gt_table *gt_table_set_find(const struct gt_table_set *set, const char *kind)
 {
-    uint32_t id = gt_string_set_find(&catalog->kinds, kind, strlen(kind));
-    return id == GT_NO_ID ? NULL : &GT_ITEMS(&catalog->tables, struct gt_table)[id];
+    uint32_t id = gt_string_set_find(&set->kinds, kind, strlen(kind));
+    return id == GT_NO_ID ? NULL : &GT_ITEMS(&set->items, struct gt_table)[id];
 }
 
 const struct gt_table_column *gt_table_find(const struct gt_table *table, const char *name)
