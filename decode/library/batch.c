@@ -103,7 +103,8 @@ static struct cells the_same_in_every_row(uint64_t value)
 static void read_cell(struct gt_batcher *batcher, const struct gt_cell_source *source,
                       const uint8_t *record, size_t place, struct cells *cells)
 {
-    bool valid = batcher->valid[place] = gt_cell_read(source, record, &batcher->values[place]);
+    bool valid = gt_cell_read(source, record, &batcher->values[place]);
+    batcher->valid[place] = valid;
     if (!cells->any_valid && !cells->any_null)
         cells->first = batcher->values[place];
     cells->all_equal &= cells->first == batcher->values[place];
