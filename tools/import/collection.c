@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "tools/cli.h"
+#include "tools/import/progress.h"
 
 enum {
     MAX_PROCESSES = 1 << 16
@@ -11,7 +12,8 @@ enum {
 void gt_collection_start(struct gt_collection *collection, struct gt_input *input,
                          size_t sort_budget)
 {
-    *collection = (struct gt_collection){input, .world_size = -1, .sorter = {sort_budget}};
+    *collection = (struct gt_collection){input, .earliest = INT64_MAX, .world_size = -1,
+                                         .sorter = {sort_budget}};
 }
 
 void gt_collection_free(struct gt_collection *collection)
@@ -62,7 +64,22 @@ void gt_collection_add(struct gt_collection *collection, struct gt_imported *rec
         record->start = record->end = GT_NO_TIME;
     else if (record->process_id != GT_UNKNOWN_PROCESS)
         gt_collection_activate(collection, record->process_id);
+    if (record->start != GT_NO_TIME) {
+        collection->earliest = GT_MIN(collection->earliest, record->start);
+        collection->latest = GT_MAX(collection->latest, record->start);
+    }
     gt_sorter_add(&collection->sorter, record, text);
+    gt_import_progress("read", ++collection->record_count);
+}
+
+int64_t gt_collection_move_off_zero(struct gt_collection *collection)
+{
+    if (collection->epoch || collection->earliest > 0 || collection->earliest < -GT_DAY ||
+        collection->latest > GT_DAY)
+        return 0;
+    int64_t seconds = 1 - collection->earliest / (int64_t)GT_SECOND;
+    collection->epoch = seconds * (int64_t)GT_SECOND;
+    return seconds;
 }
 
 void gt_collection_leave_out(struct gt_collection *collection, const char *what, uint64_t count)

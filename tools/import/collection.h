@@ -4,6 +4,10 @@
 
 #include "tools/import/input.h"
 #include "tools/import/sorter.h"
+#include "writer/base/units.h"
+
+/* Longer than any profile. */
+#define GT_DAY (86400 * (int64_t)GT_SECOND)
 
 enum {
     GT_LABEL_BYTES = 128,
@@ -25,7 +29,9 @@ struct gt_left_out {
 struct gt_collection {
     struct gt_input *input;
     const char *format;
-    int64_t epoch; /* added to every time */
+    int64_t epoch;            /* added to every time */
+    int64_t earliest, latest; /* of the known starts */
+    uint64_t record_count;
     int64_t world_size;
     struct gt_sorter sorter;
     struct gt_string_set process_keys;
@@ -46,6 +52,9 @@ void gt_collection_add(struct gt_collection *collection, struct gt_imported *rec
                        struct gt_imported_text text);
 void gt_collection_activate(struct gt_collection *collection, uint32_t process);
 void gt_collection_leave_out(struct gt_collection *collection, const char *what, uint64_t count);
+/* A start of 0 means "unknown" in a trace. So if the source counts from its own beginning, and has
+ * a record there, this moves all times by whole seconds. Returns how many. */
+int64_t gt_collection_move_off_zero(struct gt_collection *collection);
 void gt_set_label(char label[GT_LABEL_BYTES], struct gt_view text);
 
 static inline uint32_t gt_process_count(const struct gt_collection *collection)

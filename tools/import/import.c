@@ -98,7 +98,10 @@ int gt_command_import(int argc, char **argv)
     if (gt_input_failed(&input)) {
         gt_say("cannot import %s: %s", arguments.source, input.error);
     } else {
+        int64_t moved = gt_collection_move_off_zero(&collection);
         gt_write_collection(&collection, output);
+        if (moved)
+            gt_say("the source's clock starts at 0, so every time is %d s later here", (int)moved);
         say_left_out(&collection);
     }
     gt_collection_free(&collection);

@@ -69,7 +69,8 @@ int gt_json_peek(struct gt_json *json)
 void gt_json_open(struct gt_json *json, struct gt_input *input)
 {
     *json = (struct gt_json){input, calloc(1, GT_JSON_BUFFER_BYTES + PADDING)};
-    gt_check_memory(json->buffer && gt_bytes_reserve(&json->pieced, PADDING));
+    if (!json->buffer || !gt_bytes_reserve(&json->pieced, PADDING))
+        gt_die("out of memory");
     json->end = json->buffer;
     if (refill(json) && gt_input_begins(input, "\xef\xbb\xbf"))
         json->at += 3;
@@ -200,7 +201,7 @@ static bool skip_digits(const uint8_t **at, const uint8_t *end)
     return *at > first;
 }
 
-static inline bool skip_either(const uint8_t **at, const uint8_t *end, char one, char other)
+static inline bool skip_either(const uint8_t **at, const uint8_t *end, uint8_t one, uint8_t other)
 {
     bool found = *at < end && (**at == one || **at == other);
     *at += found;
@@ -211,7 +212,9 @@ static bool is_number(struct gt_view word)
 {
     const uint8_t *at = word.data, *end = at + word.size;
     skip_either(&at, end, '-', '-');
-    if (!skip_digits(&at, end) || (skip_either(&at, end, '.', '.') && !skip_digits(&at, end)))
+    if (!skip_either(&at, end, '0', '0') && !skip_digits(&at, end))
+        return false;
+    if (skip_either(&at, end, '.', '.') && !skip_digits(&at, end))
         return false;
     if (!skip_either(&at, end, 'e', 'E'))
         return at == end;

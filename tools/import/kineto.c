@@ -6,7 +6,6 @@
 #include "tools/cli.h"
 #include "tools/import/readers.h"
 #include "writer/base/hash.h"
-#include "writer/base/units.h"
 
 enum {
     MAX_DEVICES = 1024
@@ -232,7 +231,7 @@ static void add_gpu_record(struct gt_kineto *kineto, const struct event *event,
 {
     struct gt_imported_text text = {0};
     /* Where CUPTI had no start time, Kineto writes 0, and a duration of 0 or of decades. */
-    if (!event->start && (event->duration <= 0 || event->duration > 86400 * (int64_t)GT_SECOND))
+    if (!event->start && (event->duration <= 0 || event->duration > GT_DAY))
         record->start = record->end = GT_NO_TIME;
     record->device_id = event->device == ABSENT ? id_of(event->pid) : (uint32_t)event->device;
     record->stream_id = event->stream == ABSENT ? id_of(event->tid) : (uint32_t)event->stream;

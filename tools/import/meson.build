@@ -16,6 +16,7 @@ import_sources = files(
   'nsys_tables.c',
   'output.c',
   'owners.c',
+  'progress.c',
   'records.c',
   'rocprof.c',
   'scratch.c',
@@ -27,3 +28,24 @@ import_dep = declare_dependency(link_with: import_lib, dependencies: import_deps
 
 gtrace_sources += files('import.c')
 gtrace_deps += import_dep
+
+if get_option('tests')
+  import_tests = meson.project_source_root() / 'tests/import'
+  # tests/import/fuzz builds this with clang. Other builds list it only for the linter.
+  executable(
+    'fuzz-import',
+    import_tests / 'fuzz.c',
+    dependencies: import_dep,
+    link_args: '-fsanitize=fuzzer',
+    build_by_default: false,
+  )
+  sorter_deps = [import_dep, dependency('cmocka', required: false, disabler: true)]
+  test(
+    'sorter',
+    executable('test-sorter', import_tests / 'test_sorter.c', dependencies: sorter_deps),
+    env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'},
+    protocol: 'tap',
+    suite: 'unit',
+    timeout: 600,
+  )
+endif

@@ -110,7 +110,8 @@ const struct gt_nsys_query gt_nsys_activity[] = {
      " FROM CUDA_GPU_MEMORY_USAGE_EVENTS"},
     {GT_IMPORTED_UNIFIED_MEMORY,
      "SELECT globalPid >> 24, start, end, streamId stream_id, bytes value, virtualAddress address,"
-     " CASE copyKind WHEN 11 THEN 1 WHEN 12 THEN 2 ELSE 8 END counter_kind, migrationCause flags,"
+     " CASE copyKind WHEN 11 THEN 1 WHEN 12 THEN 2 ELSE 8 END counter_kind,"
+     " migrationCause migration_cause,"
      " CASE WHEN copyKind != 11 THEN coalesce(srcDeviceId, deviceId) END src_id,"
      " CASE WHEN copyKind != 12 THEN coalesce(dstDeviceId, deviceId) END dst_id"
      " FROM CUPTI_ACTIVITY_KIND_MEMCPY WHERE " IS_MIGRATION},
@@ -119,7 +120,7 @@ const struct gt_nsys_query gt_nsys_activity[] = {
      " FROM CUDA_UM_CPU_PAGE_FAULT_EVENTS"},
     {GT_IMPORTED_UNIFIED_MEMORY,
      "SELECT globalPid >> 24, start, end, address, 4 counter_kind, numberOfPageFaults value,"
-     " deviceId src_id, faultAccessType flags FROM CUDA_UM_GPU_PAGE_FAULT_EVENTS"},
+     " deviceId src_id, faultAccessType access_type FROM CUDA_UM_GPU_PAGE_FAULT_EVENTS"},
     {GT_IMPORTED_RANGE,
      ON_THREAD ", end, eventType IN (" START_END_RANGES ") style" ANNOTATIONS
      " WHERE eventType IN (" PUSH_POP_RANGES ", " START_END_RANGES ")"},

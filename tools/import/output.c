@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "tools/cli.h"
+#include "tools/import/progress.h"
 #include "writer/base/units.h"
 #include "writer/file.h"
 #include "writer/format/encoder.h"
@@ -32,6 +33,7 @@ struct output {
     struct gt_bundle batch;
     struct gt_string_set file_names;
     struct launch *launches;
+    uint64_t record_count;
     struct gt_bytes summary; /* lines, each ending with a NUL */
 };
 
@@ -215,6 +217,7 @@ static void write_record(void *context, struct gt_imported *record, struct gt_im
     if (gt_bundle_size(&output->batch) >= BATCH_BYTES)
         encode_batch(output);
     gt_bundle_add(&output->batch, record, text);
+    gt_import_progress("wrote", ++output->record_count);
 }
 
 void gt_write_collection(struct gt_collection *collection, const char *path)

@@ -25,6 +25,11 @@ static const struct gt_words memory_operations = WORDS(
 static const struct gt_words counter_kinds = WORDS(
     {1, "bytes_transfer_htod"}, {2, "bytes_transfer_dtoh"}, {3, "cpu_page_fault_count"},
     {4, "gpu_page_fault"}, {8, "bytes_transfer_dtod"});
+static const struct gt_words migration_causes = WORDS(
+    {0, "unknown"}, {1, "user"}, {2, "coherence"}, {3, "prefetch"}, {4, "eviction"},
+    {5, "access_counters"});
+static const struct gt_words access_types = WORDS(
+    {0, "unknown"}, {1, "read"}, {2, "write"}, {3, "atomic"}, {4, "prefetch"});
 
 #define AS(text, member, ...) \
     {.name = text, .offset = offsetof(struct gt_imported, member), \
@@ -34,6 +39,11 @@ static const struct gt_words counter_kinds = WORDS(
 #define ROLE(member, of) AS(#member, member, .role = GT_ROLE_##of)
 #define ENUM(member, list) AS(#member, member, .type = GT_TYPE_ENUM, .words = &(list))
 
+/* A meaning of `flags`, for these values of a record's first field. */
+#define DETAIL(text, list, values) \
+    AS(text, flags, .type = GT_TYPE_ENUM, .words = &(list), .selector = 1, .selected_by = (values))
+
+#define ADDRESS AS("address", address, .type = GT_TYPE_ADDRESS, .role = GT_ROLE_COUNTER)
 #define SPAN ROLE(start, START), ROLE(end, END)
 #define CORRELATION ROLE(correlation_id, CORRELATION)
 #define ON_STREAM \
@@ -86,12 +96,14 @@ static const struct gt_layout *const layouts[GT_IMPORTED_KIND_COUNT] = {
            ROLE(stream_id, LANE), ROLE(cuda_event_id, COUNTER)),
     LAYOUT(MEMORY, "memory2", OTHER, address,
            ENUM(memory_operation_type, memory_operations), ENUM(memory_kind, gt_memory_kind_words),
-           CORRELATION, TYPED(address, ADDRESS), NUMBER(bytes),
+           CORRELATION, ADDRESS, NUMBER(bytes),
            AS("timestamp", start, .role = GT_ROLE_START), NUMBER(process_id), NUMBER(device_id),
            NUMBER(context_id), NUMBER(stream_id), TYPED(name, STRING)),
     LAYOUT(UNIFIED_MEMORY, "unified_memory_counter", OTHER, flags,
-           ENUM(counter_kind, counter_kinds), NUMBER(value), SPAN, TYPED(address, ADDRESS),
-           NUMBER(src_id), NUMBER(dst_id), NUMBER(stream_id), NUMBER(process_id), NUMBER(flags)),
+           ENUM(counter_kind, counter_kinds), NUMBER(value), SPAN, ADDRESS,
+           NUMBER(src_id), NUMBER(dst_id), NUMBER(stream_id), NUMBER(process_id),
+           DETAIL("migration_cause", migration_causes, 1 << 1 | 1 << 2 | 1 << 8),
+           DETAIL("access_type", access_types, 1 << 4)),
     LAYOUT(KERNEL, "concurrent_kernel", WORK, graph_node_id, KERNEL),
     LAYOUT(KERNEL_WITH_GRID, "concurrent_kernel", WORK, block, KERNEL, GRID),
     LAYOUT(KERNEL_WITH_RESOURCES, "concurrent_kernel", WORK, static_shared_memory,

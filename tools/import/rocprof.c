@@ -388,7 +388,7 @@ static void add_record(struct reader *reader, const struct raw *raw)
     struct gt_imported record;
     struct gt_imported_text text = {0};
     gt_imported_start(&record, 0, reader->process);
-    record.start = raw->start;
+    record.start = raw->start ? raw->start : GT_NO_TIME;
     record.end = raw->end;
     record.correlation_id = (uint32_t)raw->correlation;
     record.thread_id = raw->thread;
