@@ -4,9 +4,24 @@
 
 #include "decode/reader.h"
 
+/* A trace can hold any number of distinct texts, and a summary cannot. */
+enum {
+    MAX_NAMES = 4096,
+    MAX_NAME_BYTES = 1024
+};
+
+static uint32_t name_id(struct gt_string_set *names, struct gt_view name)
+{
+    name.size = GT_MIN(name.size, MAX_NAME_BYTES);
+    if (gt_string_list_count(&names->list) >= MAX_NAMES &&
+        gt_string_set_find(names, name.data, name.size) == GT_NO_ID)
+        name = gt_view_of_text("(others)");
+    return gt_string_set_add(names, name.data, name.size, NULL);
+}
+
 static bool tally(struct gt_tally *tally, struct gt_view name, uint64_t count)
 {
-    uint32_t id = gt_string_set_add(&tally->names, name.data, name.size, NULL);
+    uint32_t id = name_id(&tally->names, name);
     if (id == GT_NO_ID || !gt_bytes_cover(&tally->counts, (id + 1) * sizeof(uint64_t)))
         return false;
     GT_ITEMS(&tally->counts, uint64_t)[id] += count;
@@ -32,9 +47,8 @@ static bool note_device(struct gt_census *census, uint64_t id, struct gt_view na
 {
     struct gt_bytes line = {0};
     gt_bytes_printf(&line, "%" PRIu64 ": ", id);
-    gt_bytes_put(&line, name.data, name.size);
-    bool noted =
-        !line.failed && gt_string_set_add(&census->devices, line.data, line.size, NULL) != GT_NO_ID;
+    gt_bytes_put(&line, name.data, GT_MIN(name.size, MAX_NAME_BYTES));
+    bool noted = !line.failed && name_id(&census->devices, gt_view_of(&line)) != GT_NO_ID;
     gt_bytes_free(&line);
     return noted;
 }
@@ -62,29 +76,26 @@ static bool needs_records(const struct gt_layout *layout)
     return layout->category == GT_CATEGORY_NOTE || !strcmp(layout->name, "device");
 }
 
-static bool unpack_needed(struct gt_block *block, struct gt_group *group)
+static bool unpack_needed(struct gt_block *block, struct gt_group *group,
+                          struct gt_group_times *work_times)
 {
-    const struct gt_field *start = gt_layout_find_role(group->layout, GT_ROLE_START);
+    *work_times = (struct gt_group_times){0};
     if (needs_records(group->layout))
         return gt_group_unpack(block, group);
-    return group->layout->category != GT_CATEGORY_WORK || !start ||
-           gt_group_unpack_field(block, group, start);
+    return group->layout->category != GT_CATEGORY_WORK ||
+           gt_group_unpack_times(block, group, work_times);
 }
 
-static uint64_t count_untimed(const struct gt_group *group)
+static uint64_t count_untimed(struct gt_group_times times, size_t rows)
 {
-    const struct gt_field *start = gt_layout_find_role(group->layout, GT_ROLE_START);
-    const struct gt_field *end = gt_layout_find_role(group->layout, GT_ROLE_END);
-    const uint64_t *starts = start ? gt_group_values(group, start) : NULL;
-    const uint64_t *ends = end ? gt_group_values(group, end) : starts;
     uint64_t untimed = 0;
-    for (size_t row = 0; starts && ends && row < group->rows.count; row++)
-        untimed += !gt_times_are_believable(starts[row], ends[row]);
+    for (size_t row = 0; times.starts && row < rows; row++)
+        untimed += !gt_times_are_believable(times.starts[row], times.ends[row]);
     return untimed;
 }
 
 static bool look_at_group(struct gt_census *census, const struct gt_reader *reader,
-                          const struct gt_group *group)
+                          const struct gt_group *group, struct gt_group_times work_times)
 {
     const struct gt_layout *layout = group->layout;
     for (size_t row = 0; needs_records(layout) && row < group->rows.count; row++) {
@@ -95,8 +106,7 @@ static bool look_at_group(struct gt_census *census, const struct gt_reader *read
     }
     if (layout->category == GT_CATEGORY_NOTE)
         return true;
-    if (layout->category == GT_CATEGORY_WORK)
-        census->untimed_work += count_untimed(group);
+    census->untimed_work += count_untimed(work_times, group->rows.count);
     census->records += group->rows.count;
     return tally(&census->kinds, gt_view_of_text(layout->name), group->rows.count);
 }
@@ -108,13 +118,14 @@ bool gt_census_take(struct gt_census *census, const struct gt_trace *trace)
         return false;
     bool fine = true;
     for (struct gt_block *block; fine && (block = gt_reader_next(reader));) {
-        bool sound = true;
+        struct gt_group_times times[GT_MAX_LAYOUTS];
+        bool sound = gt_clock_steps_read(&census->clock_steps, block);
         for (unsigned i = 0; sound && i < block->group_count; i++)
-            sound = unpack_needed(block, &block->groups[i]);
+            sound = unpack_needed(block, &block->groups[i], &times[i]);
         if (!sound)
             gt_reader_reject_block(reader);
         for (unsigned i = 0; sound && fine && i < block->group_count; i++)
-            fine = look_at_group(census, reader, &block->groups[i]);
+            fine = look_at_group(census, reader, &block->groups[i], times[i]);
     }
     census->damaged_places = gt_reader_damaged_places(reader);
     gt_reader_destroy(reader);

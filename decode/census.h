@@ -1,7 +1,7 @@
 /* What a trace holds, from one pass over it: the facts behind `gtrace info`. */
 #pragma once
 
-#include "decode/trace.h"
+#include "decode/clocks.h"
 
 /* Counts by name, in order of first appearance. */
 struct gt_tally {
@@ -14,6 +14,7 @@ struct gt_census {
     uint64_t damaged_places;
     uint64_t untimed_work; /* GPU work whose times are missing or backwards */
     uint64_t stalls, stalled_ns;
+    struct gt_clock_steps clock_steps;
     struct gt_tally kinds, losses, warnings;
     struct gt_string_set devices; /* "0: NVIDIA H100" */
 };

@@ -35,7 +35,7 @@ void gt_filter_free(struct gt_filter *filter)
 
 /* The fields that a filter looks at; NULL where that test is not set or the layout lacks it. */
 struct tested_fields {
-    const struct gt_field *name, *stream, *start, *end;
+    const struct gt_field *name, *stream, *start;
 };
 
 static struct tested_fields tested_fields(const struct gt_filter *filter,
@@ -46,26 +46,45 @@ static struct tested_fields tested_fields(const struct gt_filter *filter,
         fields.name = gt_layout_find(layout, "name");
     if (filter->streams.size)
         fields.stream = gt_layout_find(layout, "stream_id");
-    if (filter->has_window) {
+    if (filter->has_window)
         fields.start = gt_layout_find_role(layout, GT_ROLE_START);
-        fields.end = gt_layout_find_role(layout, GT_ROLE_END);
-    }
     return fields;
 }
 
 bool gt_kind_matches(const char *kind, const struct gt_layout *layout)
 {
-    /* Nobody who asks for kernels or copies means to leave these variants out. */
+    /* Nobody who asks for kernels, copies or ranges means to leave these variants out. */
     return !strcasecmp(kind, layout->name) ||
            (!strcasecmp(kind, "kernel") && !strcmp(layout->name, "concurrent_kernel")) ||
-           (!strcasecmp(kind, "memcpy") && !strcmp(layout->name, "memcpy2"));
+           (!strcasecmp(kind, "memcpy") && !strcmp(layout->name, "memcpy2")) ||
+           (!strcasecmp(kind, "range") && !strcmp(layout->name, "range_open"));
+}
+
+static const char *kind_at(const struct gt_filter *filter, uint32_t index)
+{
+    return (const char *)gt_string_list_get(&filter->kinds, index).data;
+}
+
+bool gt_filter_names_kind(const struct gt_filter *filter, const char *kind)
+{
+    for (uint32_t i = 0; i < gt_string_list_count(&filter->kinds); i++)
+        if (!strcasecmp(kind_at(filter, i), kind))
+            return true;
+    return false;
+}
+
+void gt_filter_find_kinds(const struct gt_filter *filter, const struct gt_layout *layout,
+                          bool *found)
+{
+    for (uint32_t i = 0; i < gt_string_list_count(&filter->kinds); i++)
+        found[i] |= gt_kind_matches(kind_at(filter, i), layout);
 }
 
 static bool admits_kind(const struct gt_filter *filter, const struct gt_layout *layout)
 {
     uint32_t count = gt_string_list_count(&filter->kinds);
     for (uint32_t i = 0; i < count; i++)
-        if (gt_kind_matches((const char *)gt_string_list_get(&filter->kinds, i).data, layout))
+        if (gt_kind_matches(kind_at(filter, i), layout))
             return true;
     return !count && (layout->category != GT_CATEGORY_NOTE || strcmp(layout->name, "clock") != 0);
 }
@@ -167,19 +186,16 @@ static bool select_by_identity(struct gt_selection *selection, struct gt_group *
     return true;
 }
 
-static bool select_by_time(struct gt_selection *selection, struct gt_group *group,
-                           struct tested_fields fields, uint8_t *passed)
+static bool select_by_time(struct gt_selection *selection, struct gt_group *group, uint8_t *passed)
 {
-    const struct gt_field *last = fields.end ? fields.end : fields.start;
-    if (!gt_group_unpack_field(&selection->reader->block, group, fields.start))
-        return false;
-    const uint64_t *starts = gt_group_values(group, fields.start);
-    const uint64_t *ends = gt_group_values(group, last);
+    struct gt_group_times times;
     struct gt_time_range window = selection->filter->window;
-    for (size_t row = 0; starts && ends && row < group->rows.count; row++)
-        passed[row] &= gt_times_are_believable(starts[row], ends[row]) &&
-                       starts[row] <= window.last && ends[row] >= window.first;
-    return starts && ends;
+    if (!gt_group_unpack_times(&selection->reader->block, group, &times))
+        return false;
+    for (size_t row = 0; row < group->rows.count; row++)
+        passed[row] &= gt_times_are_believable(times.starts[row], times.ends[row]) &&
+                       times.starts[row] <= window.last && times.ends[row] >= window.first;
+    return true;
 }
 
 const uint8_t *gt_selection_rows(struct gt_selection *selection, struct gt_group *group)
@@ -199,5 +215,5 @@ const uint8_t *gt_selection_rows(struct gt_selection *selection, struct gt_group
     struct tested_fields fields = tested_fields(selection->filter, group->layout);
     if ((fields.name || fields.stream) && !select_by_identity(selection, group, fields, passed))
         return NULL;
-    return !fields.start || select_by_time(selection, group, fields, passed) ? passed : NULL;
+    return !fields.start || select_by_time(selection, group, passed) ? passed : NULL;
 }

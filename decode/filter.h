@@ -18,6 +18,11 @@ void gt_filter_free(struct gt_filter *filter);
 
 /* Whether a kind, as a user typed it, means this layout. */
 bool gt_kind_matches(const char *kind, const struct gt_layout *layout);
+/* Whether the filter lists this very kind. */
+bool gt_filter_names_kind(const struct gt_filter *filter, const char *kind);
+/* Sets `found` for each of the filter's kinds that means this layout. */
+void gt_filter_find_kinds(const struct gt_filter *filter, const struct gt_layout *layout,
+                          bool *found);
 /* False if no record of this layout can pass. Clock notes pass only when their kind is named. */
 bool gt_filter_admits_layout(const struct gt_filter *filter, const struct gt_layout *layout);
 

@@ -1,6 +1,7 @@
 #include "decode/names.h"
 
 #include <setjmp.h>
+#include <stdlib.h>
 
 #define HAVE_DECL_BASENAME 1 /* or libiberty declares its own */
 #include <libiberty/demangle.h>
@@ -10,6 +11,8 @@ enum {
     MAX_MANGLED = 8 << 10,
     MAX_DEMANGLED = 256 << 10,
     MAX_CACHE_BYTES = 16 << 20,
+    /* The default recursion limit rejects real kernel names of little over 1,000 characters. */
+    OPTIONS = DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT,
 };
 
 /* Values of `by_string`; others are FIRST_DEMANGLED + an id in `demangled`. */
@@ -34,16 +37,59 @@ static void collect(const char *text, size_t size, void *argument)
     gt_bytes_put(demangling->out, text, size);
 }
 
+/* A parsed name: an array of nodes, two for each character, in which subtrees are shared. */
+struct tree {
+    const struct demangle_component *nodes;
+    size_t count;
+    uint32_t sizes[2 * MAX_MANGLED];
+};
+
+/* About how long the subtree is when written out; 0 for what is no node. Which kinds of node have
+ * children depends on the library's version, so the addresses decide. */
+static uint32_t expanded_size(struct tree *tree, const struct demangle_component *node)
+{
+    size_t distance = (uintptr_t)node - (uintptr_t)tree->nodes, index = distance / sizeof(*node);
+    if (index >= tree->count || distance % sizeof(*node))
+        return 0;
+    if (tree->sizes[index])
+        return tree->sizes[index];
+    tree->sizes[index] = 1;
+    uint32_t size = node->type == DEMANGLE_COMPONENT_NAME
+                        ? (uint32_t)node->u.s_name.len
+                        : expanded_size(tree, node->u.s_binary.left);
+    if ((size && node->type != DEMANGLE_COMPONENT_NAME) ||
+        node->type == DEMANGLE_COMPONENT_FUNCTION_TYPE ||
+        node->type == DEMANGLE_COMPONENT_ARRAY_TYPE || node->type == DEMANGLE_COMPONENT_ARGLIST ||
+        node->type == DEMANGLE_COMPONENT_INITIALIZER_LIST)
+        size += expanded_size(tree, node->u.s_binary.right);
+    return tree->sizes[index] = GT_MIN(size, MAX_DEMANGLED) + 1;
+}
+
+/* Looking for a parameter pack, the demangler walks a whole subtree before it writes anything, so
+ * a limit on its output alone would let a name of 400 characters take hours. */
+static bool explodes(const char *name, size_t length)
+{
+    void *memory;
+    const struct demangle_component *root = cplus_demangle_v3_components(name, OPTIONS, &memory);
+    if (!root)
+        return false;
+    struct tree tree;
+    tree.nodes = memory;
+    tree.count = 2 * length;
+    memset(tree.sizes, 0, tree.count * sizeof(*tree.sizes));
+    bool too_large = expanded_size(&tree, root) > MAX_DEMANGLED;
+    free(memory);
+    return too_large;
+}
+
 bool gt_demangle(const char *name, struct gt_bytes *out)
 {
     struct demangling demangling = {.out = out, .began_at = out->size};
-    if (strncmp(name, "_Z", 2) != 0 || strnlen(name, MAX_MANGLED + 1) > MAX_MANGLED)
+    size_t length = strnlen(name, MAX_MANGLED + 1);
+    if (strncmp(name, "_Z", 2) != 0 || length > MAX_MANGLED || explodes(name, length))
         return false;
-    /* The default recursion limit rejects real kernel names of little over 1,000 characters. */
     if (!setjmp(demangling.too_long))
-        if (cplus_demangle_v3_callback(name, DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT,
-                                       collect, &demangling) &&
-            !out->failed)
+        if (cplus_demangle_v3_callback(name, OPTIONS, collect, &demangling) && !out->failed)
             return true;
     out->size = demangling.began_at;
     return false;

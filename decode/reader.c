@@ -14,6 +14,7 @@ struct gt_reader *gt_reader_create(const struct gt_trace *trace)
         return NULL;
     reader->trace = trace;
     reader->generation = 1;
+    reader->audit.knows_sequence = true;
     reader->names.definitions = &reader->definitions;
     reader->scanner = (struct gt_scanner){.descriptor = trace->descriptor,
                                           .offset = sizeof(struct gt_file_header),
@@ -54,7 +55,16 @@ void gt_reader_seek_segment(struct gt_reader *reader, size_t index)
         index ? gt_trace_segment(trace, index)->offset : sizeof(struct gt_file_header);
     reader->scanner.end =
         is_last ? trace->size : GT_MIN(gt_trace_segment(trace, index + 1)->offset, trace->size);
+    reader->scanner.astray = false;
+    reader->audit = (struct gt_reader_audit){.damage_before = gt_reader_damaged_places(reader),
+                                             .knows_sequence = !index,
+                                             .entry = gt_trace_segment(trace, index)};
     start_segment(reader, 0);
+}
+
+void gt_reader_catch_up(struct gt_reader *reader)
+{
+    reader->scanner.end = reader->trace->size;
 }
 
 static bool outside_window(const struct gt_reader *reader, struct gt_time_range time)
@@ -74,11 +84,51 @@ static bool skip_segment(struct gt_reader *reader)
         else
             high = middle;
     }
-    if (!low || !outside_window(reader, gt_trace_segment(reader->trace, low - 1)->time))
+    bool may_grow = low == count && !reader->trace->finished;
+    if (!low || may_grow || !outside_window(reader, gt_trace_segment(reader->trace, low - 1)->time))
         return false;
     reader->scanner.offset =
         low < count ? gt_trace_segment(reader->trace, low)->offset : reader->scanner.end;
+    reader->audit.partial = true;
+    reader->audit.knows_sequence = false;
     return true;
+}
+
+/* For a fault that may only be the echo of one already counted. */
+static void suspect_damage(struct gt_reader *reader)
+{
+    reader->damaged_chunks += gt_reader_damaged_places(reader) == reader->audit.damage_before;
+}
+
+/* Notices missing chunks. False for one that comes a second time. */
+static bool check_sequence(struct gt_reader *reader)
+{
+    const struct gt_chunk_header *header = &reader->scanner.header;
+    struct gt_reader_audit *audit = &reader->audit;
+    if (audit->knows_sequence && header->sequence != audit->next_sequence) {
+        suspect_damage(reader);
+        if (header->sequence < audit->next_sequence)
+            return false;
+    }
+    audit->knows_sequence = true;
+    audit->next_sequence = header->sequence + 1;
+    if (header->type == GT_CHUNK_RECORDS) {
+        audit->records += header->records;
+        audit->lost += header->lost;
+    }
+    return true;
+}
+
+static void check_totals(struct gt_reader *reader)
+{
+    const struct gt_index *index = &reader->trace->index;
+    struct gt_reader_audit *audit = &reader->audit;
+    if (!reader->trace->finished || audit->partial || audit->done)
+        return;
+    audit->done = true;
+    if (audit->entry ? audit->records != audit->entry->records
+                     : audit->records != index->records || audit->lost != index->lost)
+        suspect_damage(reader);
 }
 
 static bool load_payload(struct gt_reader *reader)
@@ -103,22 +153,34 @@ static bool advance(struct gt_reader *reader)
 {
     const struct gt_chunk_header *header = &reader->scanner.header;
     while (gt_scanner_next(&reader->scanner)) {
-        if (header->type != GT_CHUNK_DEFINITIONS && header->type != GT_CHUNK_RECORDS) {
-            load_payload(reader);
+        if (!check_sequence(reader))
             continue;
-        }
+        if (header->type == GT_CHUNK_METADATA || header->type == GT_CHUNK_CLOSING)
+            load_payload(reader);
+        if (header->type != GT_CHUNK_DEFINITIONS && header->type != GT_CHUNK_RECORDS)
+            continue;
         if (reader->has_window && skip_segment(reader))
             continue;
         if (header->segment != reader->segment)
             start_segment(reader, header->segment);
         if (header->definitions != reader->definition_chunks) {
-            reader->damaged_chunks += !gt_reader_damaged_places(reader);
+            suspect_damage(reader);
             reader->definition_chunks = DEFINITIONS_BROKEN;
         } else if (header->type == GT_CHUNK_RECORDS || read_definitions(reader)) {
             return true;
         }
     }
+    check_totals(reader);
     return false;
+}
+
+static size_t count_records(const struct gt_block *block)
+{
+    size_t records = 0;
+    for (unsigned i = 0; i < block->group_count; i++)
+        if (block->groups[i].layout->category != GT_CATEGORY_NOTE)
+            records += block->groups[i].rows.count;
+    return records;
 }
 
 struct gt_block *gt_reader_next(struct gt_reader *reader)
@@ -129,7 +191,8 @@ struct gt_block *gt_reader_next(struct gt_reader *reader)
             !load_payload(reader))
             continue;
         if (gt_block_open(&reader->block, &reader->definitions, reader->zstd,
-                          gt_view_of(&reader->payload)))
+                          gt_view_of(&reader->payload)) &&
+            count_records(&reader->block) == header->records)
             return &reader->block;
         gt_reader_reject_block(reader);
     }

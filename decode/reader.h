@@ -21,6 +21,13 @@ struct gt_reader {
     struct gt_scanner scanner;
     uint32_t segment, definition_chunks;
     uint64_t damaged_chunks;
+    /* What was seen, to hold against what the chunks and the index say should be there. */
+    struct gt_reader_audit {
+        uint64_t records, lost, damage_before;
+        uint32_t next_sequence;
+        bool knows_sequence, partial, done;
+        const struct gt_segment_entry *entry; /* NULL when reading the whole trace */
+    } audit;
     ZSTD_DCtx *zstd;
     struct gt_bytes payload;
 };
@@ -30,6 +37,8 @@ struct gt_reader *gt_reader_create(const struct gt_trace *trace);
 void gt_reader_destroy(struct gt_reader *reader);
 /* Limits the reader to one of the trace's segments, and starts at its beginning. */
 void gt_reader_seek_segment(struct gt_reader *reader, size_t index);
+/* Lets a reader of a whole trace go on into what gt_trace_grow has added. */
+void gt_reader_catch_up(struct gt_reader *reader);
 
 /* The next sound block, valid until the next call, or NULL at the end. */
 struct gt_block *gt_reader_next(struct gt_reader *reader);

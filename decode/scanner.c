@@ -18,12 +18,26 @@ bool gt_read_at(int descriptor, void *data, size_t size, uint64_t offset)
     return true;
 }
 
-/* Moves to the next sound header, or to the end. */
-static void resynchronise(struct gt_scanner *scanner)
+static bool has_room_for_header(const struct gt_scanner *scanner)
 {
-    uint8_t window[GT_KIB(16)];
+    return scanner->offset < scanner->end &&
+           scanner->end - scanner->offset >= sizeof(struct gt_chunk_header);
+}
+
+/* A hole holds no chunk, and can be far larger than the disk. */
+static void skip_hole(struct gt_scanner *scanner)
+{
+    off_t data = lseek(scanner->descriptor, (off_t)scanner->offset, SEEK_DATA);
+    if (data >= 0 || errno == ENXIO)
+        scanner->offset = GT_MIN((uint64_t)data, scanner->end);
+}
+
+/* Moves to the next sound header. False if there is none. */
+static bool resynchronise(struct gt_scanner *scanner)
+{
+    uint8_t window[GT_KIB(4)];
     struct gt_chunk_header header;
-    for (scanner->offset++; scanner->end - scanner->offset >= sizeof(header);) {
+    while (has_room_for_header(scanner)) {
         size_t size = GT_MIN(sizeof(window), scanner->end - scanner->offset);
         size_t starts = size - sizeof(header) + 1;
         bool readable = gt_read_at(scanner->descriptor, window, size, scanner->offset);
@@ -33,29 +47,34 @@ static void resynchronise(struct gt_scanner *scanner)
             memcpy(&header, window + at, sizeof(header));
             if (gt_chunk_header_is_sound(&header, scanner->offset + at)) {
                 scanner->offset += at;
-                return;
+                scanner->header = header;
+                return true;
             }
         }
         scanner->offset += starts;
+        skip_hole(scanner);
     }
-    scanner->offset = scanner->end;
+    return false;
 }
 
 bool gt_scanner_next(struct gt_scanner *scanner)
 {
     struct gt_chunk_header *header = &scanner->header;
-    while (scanner->offset < scanner->end && scanner->end - scanner->offset >= sizeof(*header)) {
-        if (!gt_read_at(scanner->descriptor, header, sizeof(*header), scanner->offset) ||
-            !gt_chunk_header_is_sound(header, scanner->offset)) {
-            scanner->damaged_places++;
-            resynchronise(scanner);
-            continue;
-        }
-        scanner->header_offset = scanner->offset;
-        scanner->offset += sizeof(*header) + header->payload_size;
-        return scanner->offset <= scanner->end;
+    if (!has_room_for_header(scanner))
+        return false;
+    if (!gt_read_at(scanner->descriptor, header, sizeof(*header), scanner->offset) ||
+        !gt_chunk_header_is_sound(header, scanner->offset)) {
+        scanner->damaged_places += !scanner->astray;
+        scanner->astray = true;
+        if (!resynchronise(scanner))
+            return false;
     }
-    return false;
+    scanner->astray = false;
+    if (header->payload_size > scanner->end - scanner->offset - sizeof(*header))
+        return false;
+    scanner->header_offset = scanner->offset;
+    scanner->offset += sizeof(*header) + header->payload_size;
+    return true;
 }
 
 bool gt_scanner_payload(const struct gt_scanner *scanner, struct gt_bytes *payload)

@@ -5,12 +5,13 @@
 
 struct gt_scanner {
     int descriptor;
-    uint64_t offset, end; /* the part of the file that is left */
+    uint64_t offset, end; /* the part of the file that is left; `end` may be moved on */
 
     struct gt_chunk_header header; /* of the current chunk */
     uint64_t header_offset;
 
     uint64_t damaged_places; /* stretches of bytes that were no chunk, or could not be read */
+    bool astray;             /* `offset` is inside such a stretch */
 };
 
 /* Moves to the next chunk with a sound header. False at the end, also if the file ends inside a

@@ -1,35 +1,21 @@
 #include "decode/trace.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "decode/scanner.h"
+#include "decode/intake.h"
 #include "writer/base/units.h"
 
-static bool fail(struct gt_error *error, const char *cause)
+bool gt_fail(struct gt_error *error, const char *format, ...)
 {
-    snprintf(error->text, sizeof(error->text), "%s", cause);
-    return false;
-}
-
-static bool read_file_header(struct gt_trace *trace, struct gt_error *error)
-{
-    struct gt_file_header header = {GT_FILE_MAGIC, GT_FORMAT_MAJOR, GT_FORMAT_MINOR};
-    if (!gt_read_at(trace->descriptor, &header, GT_MIN(sizeof(header), trace->size), 0))
-        return fail(error, strerror(errno));
-    if (memcmp(header.magic, GT_FILE_MAGIC, GT_FILE_MAGIC_SIZE) != 0)
-        return fail(error, "not a gtrace file");
-    trace->major = header.major;
-    trace->minor = header.minor;
-    if (header.major == GT_FORMAT_MAJOR)
-        return true;
-    snprintf(error->text, sizeof(error->text),
-             "it has format version %u, and this gtrace reads version %u; upgrade gtrace",
-             header.major, GT_FORMAT_MAJOR);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->text, sizeof(error->text), format, arguments);
+    va_end(arguments);
     return false;
 }
 
@@ -39,7 +25,36 @@ static struct gt_scanner scanner_from(const struct gt_trace *trace, uint64_t off
         .descriptor = trace->descriptor, .offset = offset, .end = trace->size};
 }
 
-static bool read_closing_chunk(struct gt_trace *trace, struct gt_bytes *payload)
+/* Only this major version seals chunks as it does, so one is better proof than the header. */
+static bool has_early_chunk(const struct gt_trace *trace)
+{
+    struct gt_scanner scanner = scanner_from(trace, sizeof(struct gt_file_header));
+    scanner.end = GT_MIN(scanner.end, GT_INTAKE_PROOF_BYTES);
+    return gt_scanner_next(&scanner);
+}
+
+static bool read_file_header(struct gt_trace *trace, struct gt_error *error)
+{
+    struct gt_file_header header = {GT_FILE_MAGIC, GT_FORMAT_MAJOR, GT_FORMAT_MINOR};
+    if (!gt_read_at(trace->descriptor, &header, GT_MIN(sizeof(header), trace->size), 0))
+        return gt_fail(error, "%s", strerror(errno));
+    trace->major = GT_FORMAT_MAJOR;
+    if (gt_file_header_is_sound(&header)) {
+        trace->minor = header.minor;
+        return true;
+    }
+    trace->damaged_places++;
+    if (has_early_chunk(trace))
+        return true;
+    if (memcmp(header.magic, GT_FILE_MAGIC, GT_FILE_MAGIC_SIZE) != 0)
+        return gt_fail(error, "not a gtrace file");
+    return gt_fail(error,
+                   "it has format version %u, and this gtrace reads version %u; upgrade gtrace",
+                   header.major, GT_FORMAT_MAJOR);
+}
+
+static bool read_closing_chunk(const struct gt_trace *trace, struct gt_bytes *payload,
+                               struct gt_index *index)
 {
     uint32_t size;
     if (trace->size < sizeof(size) ||
@@ -49,50 +64,91 @@ static bool read_closing_chunk(struct gt_trace *trace, struct gt_bytes *payload)
     struct gt_scanner scanner = scanner_from(trace, trace->size - size);
     return gt_read_at(trace->descriptor, &scanner.header, sizeof(scanner.header), scanner.offset) &&
            gt_chunk_header_is_sound(&scanner.header, scanner.offset) && gt_scanner_next(&scanner) &&
-           scanner.header.type == GT_CHUNK_CLOSING && gt_scanner_payload(&scanner, payload) &&
-           gt_index_read(&trace->index, gt_view_of(payload));
+           scanner.header.type == GT_CHUNK_CLOSING && scanner.offset == trace->size &&
+           gt_scanner_payload(&scanner, payload) &&
+           gt_index_read(index, gt_view_of(payload), scanner.header_offset);
+}
+
+/* Reads the metadata, and without a closing chunk every chunk's header. */
+static void index_chunks(struct gt_trace *trace, struct gt_bytes *payload)
+{
+    struct gt_scanner *scanner = &trace->indexer;
+    scanner->end = trace->size;
+    while (gt_scanner_next(scanner)) {
+        if (scanner->header.type != GT_CHUNK_METADATA && trace->finished)
+            scanner->offset = scanner->end;
+        else if (scanner->header.type != GT_CHUNK_METADATA)
+            gt_index_add_chunk(&trace->index, &scanner->header, scanner->header_offset);
+        else if (!trace->index.segments.size || trace->finished)
+            trace->damaged_places += gt_scanner_payload(scanner, payload) &&
+                                     !gt_metadata_read(&trace->metadata, gt_view_of(payload));
+    }
+}
+
+bool gt_trace_grow(struct gt_trace *trace, uint64_t size)
+{
+    struct gt_bytes payload = {0};
+    struct gt_index closing = {0};
+    uint64_t origin = trace->index.time.first;
+    trace->size = size;
+    trace->finished = read_closing_chunk(trace, &payload, &closing);
+    gt_index_free(trace->finished ? &trace->index : &closing);
+    if (trace->finished)
+        trace->index = closing;
+    index_chunks(trace, &payload);
+    gt_bytes_free(&payload);
+    if (origin)
+        trace->index.time.first = origin;
+    return !trace->index.segments.failed;
 }
 
 static bool read_summary(struct gt_trace *trace, struct gt_error *error)
 {
-    struct gt_bytes payload = {0};
-    trace->finished = read_closing_chunk(trace, &payload);
-    if (!trace->finished)
-        gt_index_free(&trace->index);
-    struct gt_scanner scanner = scanner_from(trace, sizeof(struct gt_file_header));
-    bool more = gt_scanner_next(&scanner);
-    for (; more && scanner.header.type == GT_CHUNK_METADATA; more = gt_scanner_next(&scanner))
-        if (gt_scanner_payload(&scanner, &payload))
-            gt_metadata_read(&trace->metadata, gt_view_of(&payload));
-    for (; more && !trace->finished; more = gt_scanner_next(&scanner))
-        gt_index_add_chunk(&trace->index, &scanner.header, scanner.header_offset);
-    gt_bytes_free(&payload);
-    return !trace->index.segments.failed || fail(error, strerror(ENOMEM));
+    struct stat status;
+    if (!trace->path || fstat(trace->descriptor, &status))
+        return gt_fail(error, "%s", strerror(errno));
+    trace->size = (uint64_t)status.st_size;
+    if (!trace->size)
+        return gt_fail(error, "the file is empty");
+    trace->indexer = scanner_from(trace, sizeof(struct gt_file_header));
+    return read_file_header(trace, error) &&
+           (gt_trace_grow(trace, trace->size) || gt_fail(error, "%s", strerror(ENOMEM)));
 }
 
-static bool open_file(struct gt_trace *trace, const char *path, struct gt_error *error)
+bool gt_trace_adopt(struct gt_trace *trace, const char *path, int descriptor,
+                    struct gt_error *error)
 {
-    struct stat status;
-    trace->path = strdup(path);
-    trace->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (!trace->path || trace->descriptor < 0 || fstat(trace->descriptor, &status))
-        return fail(error, strerror(errno));
-    if (S_ISDIR(status.st_mode))
-        return fail(error, "it is a folder, not a trace file");
-    if (!S_ISREG(status.st_mode))
-        return fail(error, "not a regular file");
-    trace->size = (uint64_t)status.st_size;
-    return trace->size || fail(error, "the file is empty");
+    *trace = (struct gt_trace){.path = strdup(path), .descriptor = descriptor};
+    if (read_summary(trace, error))
+        return true;
+    gt_trace_close(trace);
+    return false;
+}
+
+bool gt_trace_open_intake(struct gt_trace *trace, const char *path, struct gt_intake *intake,
+                          struct gt_error *error)
+{
+    /* What is no trace is refused before an endless pipe can fill the disk. */
+    if (!gt_intake_start(intake, GT_SPOOL_DISK, error) ||
+        !gt_trace_adopt(trace, path, gt_intake_share(intake), error))
+        return false;
+    if (intake->pipe < 0)
+        return true;
+    gt_trace_close(trace);
+    while (intake->pipe >= 0)
+        if (!gt_intake_pull(intake, error))
+            return false;
+    return gt_trace_adopt(trace, path, gt_intake_share(intake), error);
 }
 
 bool gt_trace_open(struct gt_trace *trace, const char *path, struct gt_error *error)
 {
-    *trace = (struct gt_trace){0};
-    if (open_file(trace, path, error) && read_file_header(trace, error) &&
-        read_summary(trace, error))
-        return true;
-    gt_trace_close(trace);
-    return false;
+    struct gt_intake intake;
+    *trace = (struct gt_trace){.descriptor = -1};
+    bool opened =
+        gt_intake_open(&intake, path, error) && gt_trace_open_intake(trace, path, &intake, error);
+    gt_intake_close(&intake);
+    return opened;
 }
 
 void gt_trace_close(struct gt_trace *trace)
@@ -107,12 +163,14 @@ void gt_trace_close(struct gt_trace *trace)
 
 bool gt_trace_is_complete(const struct gt_trace *trace, uint64_t damaged_places)
 {
-    return trace->finished && !trace->index.cut_off && !trace->index.lost && !damaged_places;
+    return trace->finished && !trace->index.cut_off && !trace->index.lost &&
+           !trace->damaged_places && !damaged_places;
 }
 
 void gt_trace_explain(const struct gt_trace *trace, uint64_t damaged_places, struct gt_bytes *out)
 {
     const char *separator = "";
+    damaged_places += trace->damaged_places;
     if (!trace->finished) {
         gt_bytes_put_text(out, "unfinished (cut short, or its program was killed or still runs)");
         separator = "; ";

@@ -1,8 +1,12 @@
-/* An open trace file. It does not change once open, so readers on several threads can share it. */
+/* An open trace file. Unless it is followed, it does not change once open, so readers on several
+ * threads can share it. */
 #pragma once
 
+#include "decode/scanner.h"
 #include "writer/format/index.h"
 #include "writer/format/metadata.h"
+
+struct gt_intake;
 
 struct gt_trace {
     char *path;
@@ -12,14 +16,31 @@ struct gt_trace {
     struct gt_metadata metadata;
     struct gt_index index; /* from the closing chunk, or else from the chunks' headers */
     bool finished;         /* it has a closing chunk */
+
+    uint64_t damaged_places; /* what readers do not see: the file header, malformed metadata */
+    uint64_t wrong_clock;    /* records that gt_trace_settle_clock left out of `index.time` */
+    struct gt_scanner indexer;
 };
 
 struct gt_error {
     char text[200]; /* the cause, without the file's name */
 };
 
-/* False if the file cannot be read or is not a trace. A cut or damaged trace opens. */
+/* Sets the cause, and returns false. */
+bool gt_fail(struct gt_error *error, const char *format, ...) GT_PRINTF(2);
+
+/* False if the file cannot be read or is not a trace. A cut or damaged trace opens. "-" is the
+ * standard input. A pipe is read to its end, into a temporary file. */
 bool gt_trace_open(struct gt_trace *trace, const char *path, struct gt_error *error);
+/* The same for an intake that is open, and stays the caller's to close. */
+bool gt_trace_open_intake(struct gt_trace *trace, const char *path, struct gt_intake *intake,
+                          struct gt_error *error);
+/* The same for a regular file that is already open. The trace owns `descriptor` either way. */
+bool gt_trace_adopt(struct gt_trace *trace, const char *path, int descriptor,
+                    struct gt_error *error);
+/* Takes in a file that has grown to `size`. Its start time stays, once it has one. False when
+ * memory runs out. */
+bool gt_trace_grow(struct gt_trace *trace, uint64_t size);
 void gt_trace_close(struct gt_trace *trace);
 
 static inline size_t gt_trace_segment_count(const struct gt_trace *trace)

@@ -1,13 +1,16 @@
 #include "tools/cli.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "decode/clocks.h"
 #include "writer/base/text.h"
+#include "writer/base/units.h"
 #include "writer/format/file_name.h"
 
 static void say(const char *format, va_list arguments)
@@ -100,12 +103,23 @@ static void mention_newer_sibling(const struct gt_trace *trace)
         gt_say("note: %s is newer than %s", sibling, trace->path);
 }
 
+void gt_inspect(struct gt_trace *trace)
+{
+    mention_newer_sibling(trace);
+    gt_check_memory(gt_trace_settle_clock(trace));
+    if (trace->wrong_clock)
+        gt_say("note: %s has %s record%s on a wrong clock, over a year from the rest (@%" PRIu64
+               " to @%" PRIu64 ")",
+               trace->path, gt_show_count(trace->wrong_clock).text,
+               trace->wrong_clock == 1 ? "" : "s", trace->index.time.first, trace->index.time.last);
+}
+
 void gt_open_or_die(struct gt_trace *trace, const char *path)
 {
     struct gt_error error;
     if (!gt_trace_open(trace, path, &error))
         gt_die("%s: %s", path, error.text);
-    mention_newer_sibling(trace);
+    gt_inspect(trace);
 }
 
 enum gt_exit gt_judge(const struct gt_trace *trace, uint64_t damaged_places)

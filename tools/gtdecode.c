@@ -1,9 +1,15 @@
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
 #include "decode/print/print.h"
 #include "tools/cli.h"
 #include "tools/filter_options.h"
+#include "writer/base/units.h"
 
 struct arguments {
     const char *path;
+    bool follow;
     struct gt_print_options print;
     struct gt_filter_options filter;
 };
@@ -19,6 +25,8 @@ static error_t parse(int key, char *argument, struct argp_state *state)
         arguments->print.format = gt_choose("--format", argument, formats);
     else if (key == 'a')
         arguments->print.all_fields = true;
+    else if (key == 'F')
+        arguments->follow = true;
     else
         return gt_parse_trace_argument(key, argument, &arguments->path);
     return 0;
@@ -29,41 +37,133 @@ static const struct argp argp = {
         (const struct argp_option[]){
             {"format", 'f', "FORMAT", 0, "text (the default), jsonl or csv"},
             {"all-fields", 'a', NULL, 0, "In text, show every field of each record"},
+            {"follow", 'F', NULL, 0, "Go on printing as the trace grows, until it is closed"},
             {0},
         },
     .parser = parse,
     .args_doc = "TRACE",
-    .doc = "Print the records of a .gtrace file.\v"
-           "Examples:\n"
-           "  gtdecode trace.gtrace | less -S\n"
-           "  gtdecode --kind kernel --name gemm --from 2s --to 3s trace.gtrace\n"
-           "  gtdecode --format csv --kind memcpy trace.gtrace > copies.csv\n\n"
-           "Exit status: 0 fine, 2 bad usage or input, 3 the trace is not complete.",
+    .doc =
+        "Print the records of a .gtrace file. TRACE may be a pipe, or - for the standard input.\v"
+        "Examples:\n"
+        "  gtdecode trace.gtrace | less -S\n"
+        "  gtdecode --kind kernel --name gemm --from 2s --to 3s trace.gtrace\n"
+        "  gtdecode --follow --kind range trace.gtrace\n"
+        "  gtdecode --format csv --kind memcpy trace.gtrace > copies.csv\n\n"
+        "Exit status: 0 fine, 2 bad usage or input, 3 the trace is not complete.",
     .children = (const struct argp_child[]){{&gt_filter_argp, 0, "Choosing records:", 0}, {0}},
 };
 
-/* A mistyped kind would otherwise look like a program that did no such work. */
-static void mention_absent_kinds(const struct gt_trace *trace, const struct gt_filter *filter)
+static volatile sig_atomic_t interrupted;
+
+static void on_signal(int number)
 {
-    uint32_t absent = gt_string_list_count(&filter->kinds);
-    struct gt_reader *reader = gt_reader_create(trace);
-    struct gt_bytes seen = {0};
-    gt_check_memory(reader && gt_bytes_zeroed(&seen, absent));
-    while (absent && gt_reader_next_definitions(reader)) {
-        for (uint32_t kind = 0; kind < seen.size; kind++) {
-            const char *name = (const char *)gt_string_list_get(&filter->kinds, kind).data;
-            for (unsigned i = 0; !seen.data[kind] && i < reader->definitions.layout_count; i++) {
-                seen.data[kind] = gt_kind_matches(name, reader->definitions.layouts[i]);
-                absent -= seen.data[kind];
-            }
-        }
+    interrupted = 1;
+}
+
+/* The first Ctrl-C ends the waiting, so that open ranges and the verdict are still printed. */
+static void catch_signals(void)
+{
+    static const int numbers[] = {SIGINT, SIGTERM};
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESETHAND}, before;
+    for (size_t i = 0; i < GT_COUNT(numbers); i++)
+        if (!sigaction(numbers[i], NULL, &before) && before.sa_handler != SIG_IGN)
+            sigaction(numbers[i], &action, NULL);
+}
+
+/* Capture creates its file only at the program's first GPU activity. */
+static void await_file(const char *path)
+{
+    for (bool said = false; strcmp(path, "-") != 0 && access(path, F_OK) && errno == ENOENT;
+         said = true) {
+        if (!said)
+            gt_say("waiting for %s to appear", path);
+        usleep(50 * 1000);
     }
-    for (uint32_t kind = 0; kind < seen.size; kind++)
-        if (!seen.data[kind])
-            gt_say("note: the trace has no '%s' records; `gtrace info` lists its kinds",
-                   (const char *)gt_string_list_get(&filter->kinds, kind).data);
-    gt_bytes_free(&seen);
-    gt_reader_destroy(reader);
+}
+
+static bool has_relative_time(const struct gt_filter_options *filter)
+{
+    return (filter->from.given && !filter->from.absolute) ||
+           (filter->to.given && !filter->to.absolute);
+}
+
+/* Times count from the trace's start, and CSV has a column for each field in the trace. */
+static bool depends_on_whole(const struct arguments *arguments)
+{
+    return arguments->print.format != GT_PRINT_JSONL || has_relative_time(&arguments->filter);
+}
+
+static void check_follower(const struct gt_follower *follower, const char *path)
+{
+    if (follower->unheard)
+        raise(SIGPIPE);
+    if (follower->error.text[0])
+        gt_die("%s: %s", path, follower->error.text);
+}
+
+static void start_following(struct gt_follower *follower, const struct arguments *arguments,
+                            struct gt_intake intake)
+{
+    struct gt_trace *trace = follower->trace;
+    gt_follower_start(follower, arguments->path, intake);
+    check_follower(follower, arguments->path);
+    if (arguments->follow)
+        catch_signals();
+    while (depends_on_whole(arguments) && !trace->index.time.first && gt_follower_wait(follower, 0))
+        continue;
+    if (intake.pipe >= 0)
+        return;
+    if (!trace->finished && !follower->saw_writer)
+        gt_say("note: the program that writes %s is not running here; Ctrl-C ends the wait",
+               trace->path);
+    gt_inspect(trace);
+}
+
+static void open_trace(struct arguments *arguments, struct gt_follower *follower)
+{
+    struct gt_intake intake;
+    struct gt_error error;
+    if (arguments->follow)
+        await_file(arguments->path);
+    if (!gt_intake_open(&intake, arguments->path, &error))
+        gt_die("%s: %s", arguments->path, error.text);
+    if (arguments->follow || (intake.pipe >= 0 && !depends_on_whole(arguments))) {
+        arguments->print.follower = follower;
+        start_following(follower, arguments, intake);
+        return;
+    }
+    if (!gt_trace_open_intake(follower->trace, arguments->path, &intake, &error))
+        gt_die("%s: %s", arguments->path, error.text);
+    gt_intake_close(&intake);
+    gt_inspect(follower->trace);
+}
+
+/* A mistyped kind would otherwise look like a program that did no such work. */
+static void mention_absent_kinds(const struct gt_filter *filter, const bool *found)
+{
+    for (uint32_t kind = 0; kind < gt_string_list_count(&filter->kinds); kind++)
+        if (!found[kind])
+            gt_say("note: the trace has no '%s' records%s; `gtrace info` lists its kinds",
+                   (const char *)gt_string_list_get(&filter->kinds, kind).data,
+                   filter->has_window ? " in that window" : "");
+}
+
+static void report(const struct arguments *arguments, const struct gt_trace *trace,
+                   struct gt_print_result result)
+{
+    if (result.error == EMSGSIZE)
+        gt_die("%s: a record's line is longer than the limit of %s", arguments->path,
+               gt_show_size(GT_MAX_LINE_BYTES).text);
+    gt_check_memory(result.error != ENOMEM);
+    if (result.error)
+        gt_die("cannot write the output: %s", strerror(result.error));
+    mention_absent_kinds(arguments->print.filter, arguments->print.kinds_found);
+    if (arguments->print.follower && !trace->wrong_clock && gt_trace_mixes_clocks(trace))
+        gt_say("note: %s has records on a wrong clock, over a year from the rest", trace->path);
+    if (result.clock_steps.count)
+        gt_say("note: the host's clock was stepped during capture, by up to %s; times are as "
+               "recorded",
+               gt_show_duration(result.clock_steps.largest_ns).text);
 }
 
 int main(int argc, char **argv)
@@ -71,15 +171,20 @@ int main(int argc, char **argv)
     struct arguments arguments = {.print.filter = &arguments.filter.filter};
     struct gt_trace trace;
     gt_parse_arguments(&argp, argc, argv, 0, &arguments);
-    gt_open_or_die(&trace, arguments.path);
+    struct gt_follower follower = {&trace, &interrupted, STDOUT_FILENO, arguments.follow};
+    open_trace(&arguments, &follower);
     gt_filter_options_resolve(&arguments.filter, trace.index.time.first);
+    arguments.print.kinds_found =
+        calloc(gt_string_list_count(&arguments.filter.filter.kinds) + 1, sizeof(bool));
+    gt_check_memory(arguments.print.kinds_found);
 
-    setvbuf(stdout, NULL, _IONBF, 0); /* the printer writes large pieces */
-    struct gt_print_result result = gt_print_trace(&trace, &arguments.print, stdout);
-    if (result.error)
-        gt_die("cannot write the output: %s", strerror(result.error));
-    mention_absent_kinds(&trace, &arguments.filter.filter);
+    struct gt_print_result result = gt_print_trace(&trace, &arguments.print, STDOUT_FILENO);
+    check_follower(&follower, arguments.path);
+    report(&arguments, &trace, result);
     int status = gt_judge(&trace, result.damaged_places);
+    if (arguments.print.follower)
+        gt_follower_close(&follower);
+    free(arguments.print.kinds_found);
     gt_filter_free(&arguments.filter.filter);
     gt_trace_close(&trace);
     return status;

@@ -33,7 +33,8 @@ static const struct argp argp = {
                                      {0}},
     .parser = parse,
     .args_doc = "TRACE",
-    .doc = "Say what a trace holds, and whether it is complete.\v"
+    .doc = "Say what a trace holds, and whether it is complete. TRACE may be a pipe, or - for the "
+           "standard input.\v"
            "Example:\n  gtrace info trace.gtrace --format json\n\n"
            "Exit status: 0 fine, 2 bad usage or input, 3 the trace is not complete.",
 };
@@ -106,6 +107,13 @@ static void put_text(struct gt_bytes *out, const struct gt_trace *trace,
     if (census->untimed_work)
         put_row(out, "without valid times",
                 gt_view_of_text(gt_show_count(census->untimed_work).text));
+    if (trace->wrong_clock)
+        put_row(out, "on a wrong clock", gt_view_of_text(gt_show_count(trace->wrong_clock).text));
+    if (census->clock_steps.count) {
+        put_label(out, "", gt_view_of_text("clock steps"));
+        gt_bytes_printf(out, "%s, of up to %s\n", gt_show_count(census->clock_steps.count).text,
+                        gt_show_duration(census->clock_steps.largest_ns).text);
+    }
     if (census->stalls) {
         put_label(out, "", gt_view_of_text("program waited"));
         gt_bytes_printf(out, "%s, in %s stalls\n", gt_show_duration(census->stalled_ns).text,
@@ -142,7 +150,9 @@ static void put_json(struct gt_bytes *out, const struct gt_trace *trace,
         {"records", census->records},
         {"lost", trace->index.lost},
         {"untimed", census->untimed_work},
-        {"damaged_places", census->damaged_places},
+        {"wrong_clock", trace->wrong_clock},
+        {"clock_steps", census->clock_steps.count},
+        {"damaged_places", trace->damaged_places + census->damaged_places},
         {"stalls", census->stalls},
         {"stalled_ns", census->stalled_ns},
         {"start", trace->index.time.first},

@@ -5,19 +5,21 @@ enum {
     MAX_COLUMNS = 4096
 };
 
-static bool add_column(struct gt_string_set *columns, const char *name)
+static bool add_column(struct gt_line *line, const char *name)
 {
-    return gt_string_list_count(&columns->list) < MAX_COLUMNS &&
-           gt_string_set_add(columns, name, strlen(name), NULL) != GT_NO_ID;
+    struct gt_string_set *columns = &line->csv_columns;
+    if (gt_string_list_count(&columns->list) < MAX_COLUMNS)
+        return gt_string_set_add(columns, name, strlen(name), NULL) != GT_NO_ID;
+    line->csv_has_more = true;
+    return true;
 }
 
-static bool add_columns_of(struct gt_string_set *columns, const struct gt_layout *layout)
+static bool add_columns_of(struct gt_line *line, const struct gt_layout *layout)
 {
     for (unsigned i = 0; i < layout->field_count; i++)
-        if (layout->fields[i].role != GT_ROLE_RESERVED &&
-            !add_column(columns, layout->fields[i].name))
+        if (layout->fields[i].role != GT_ROLE_RESERVED && !add_column(line, layout->fields[i].name))
             return false;
-    return !gt_layout_symbol(layout) || add_column(columns, "demangled");
+    return !gt_layout_symbol(layout) || add_column(line, "demangled");
 }
 
 static bool find_columns(struct gt_line *line)
@@ -30,7 +32,7 @@ static bool find_columns(struct gt_line *line)
         generation = reader->generation;
         for (; fine && seen < reader->definitions.layout_count; seen++)
             if (gt_filter_admits_layout(line->options->filter, reader->definitions.layouts[seen]))
-                fine = add_columns_of(&line->csv_columns, reader->definitions.layouts[seen]);
+                fine = add_columns_of(line, reader->definitions.layouts[seen]);
     }
     gt_reader_destroy(reader);
     return fine;
@@ -45,15 +47,64 @@ static bool begin(struct gt_line *line, struct gt_bytes *out)
 {
     static const char *const leading[] = {"start", "end", "correlation_id", "name"};
     for (size_t i = 0; i < GT_COUNT(leading); i++)
-        if (!add_column(&line->csv_columns, leading[i]))
+        if (!add_column(line, leading[i]))
             return false;
+    line->csv_has_more = line->options->follower && !line->reader->trace->finished;
     if (!find_columns(line))
         return false;
     gt_bytes_put_text(out, "kind");
     for (uint32_t i = 0; i < gt_string_list_count(&line->csv_columns.list); i++)
         gt_bytes_printf(out, ",%s", column_name(line, i));
-    gt_bytes_put_byte(out, '\n');
+    gt_bytes_put_text(out, line->csv_has_more ? ",more\n" : "\n");
     return true;
+}
+
+static void put_quoted_json(struct gt_bytes *out, struct gt_bytes *json)
+{
+    for (size_t i = 0; i < json->size; i++)
+        gt_bytes_put(out, json->data[i] == '"' ? (const uint8_t *)"\"\"" : json->data + i,
+                     1 + (json->data[i] == '"'));
+    out->failed |= json->failed;
+    gt_bytes_free(json);
+}
+
+static void render_more(struct gt_line *line, struct gt_bytes *out, const struct gt_field *field,
+                        const uint8_t *record)
+{
+    struct gt_bytes json = {0};
+    gt_put_value(&json, GT_SYNTAX_JSON, &line->reader->names, field, record);
+    put_quoted_json(out, &json);
+}
+
+static void render_more_demangled(struct gt_line *line, struct gt_bytes *out,
+                                  const struct gt_field *field, const uint8_t *record)
+{
+    struct gt_bytes json = {0};
+    gt_put_string(&json, GT_SYNTAX_JSON, gt_names_demangled(&line->reader->names, field, record));
+    put_quoted_json(out, &json);
+}
+
+static void compose_member(struct gt_line *line, const char *key, const struct gt_field *field,
+                           gt_render *render, bool *any)
+{
+    if (!gt_line_has(line, field) ||
+        gt_string_set_find(&line->csv_columns, key, strlen(key)) != GT_NO_ID)
+        return;
+    gt_bytes_printf(&line->text, "%s\"\"%s\"\":", *any ? "," : "\"{", key);
+    gt_line_field(line, field, render);
+    *any = true;
+}
+
+/* The fields that came after the header was printed, as a JSON object. */
+static void compose_more(struct gt_line *line)
+{
+    const struct gt_layout *layout = line->group->layout;
+    bool any = false;
+    gt_line_text(line, ",");
+    for (unsigned i = 0; i < layout->field_count; i++)
+        compose_member(line, layout->fields[i].name, &layout->fields[i], render_more, &any);
+    compose_member(line, "demangled", gt_layout_symbol(layout), render_more_demangled, &any);
+    gt_line_text(line, any ? "}\"" : "");
 }
 
 static void compose(struct gt_line *line)
@@ -77,6 +128,8 @@ static void compose(struct gt_line *line)
         else if (gt_line_has(line, symbol) && !strcmp(column_name(line, column), "demangled"))
             gt_line_field(line, symbol, gt_render_demangled);
     }
+    if (line->csv_has_more)
+        compose_more(line);
     gt_line_text(line, "\n");
 }
 

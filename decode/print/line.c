@@ -1,10 +1,10 @@
 #include "decode/print/line.h"
 
 #include "writer/base/hash.h"
-#include "writer/base/text.h"
 
 enum {
     MAX_CACHED_BYTES = 16 << 20,
+    COPY_STRIDE = 64,
     NO_COLUMN = UINT16_MAX
 };
 
@@ -12,6 +12,7 @@ enum {
 struct piece {
     uint32_t text_offset, text_size;
     uint16_t column; /* for a plain number that is exactly a column */
+    uint64_t largest_plain;
     const struct gt_field *field;
     gt_render *render;
 };
@@ -57,13 +58,21 @@ static uint16_t plain_number_column(const struct gt_group *group, const struct g
     return NO_COLUMN;
 }
 
+/* Each of a record's fields could name the same huge string. */
+static bool has_room(struct gt_line *line, size_t used)
+{
+    line->too_long |= used > GT_MAX_LINE_BYTES;
+    return !line->too_long;
+}
+
 void gt_line_field(struct gt_line *line, const struct gt_field *field, gt_render *render)
 {
     if (gt_group_field_varies(line->group, field))
         end_piece(line, (struct piece){.column = plain_number_column(line->group, field, render),
+                                       .largest_plain = UINT64_MAX >> (65 - 8 * field->size),
                                        .field = field,
                                        .render = render});
-    else
+    else if (has_room(line, line->text.size - line->text_of_line))
         render(line, &line->text, field, line->record);
 }
 
@@ -107,14 +116,44 @@ static struct plan compose(struct gt_line *line, size_t row)
     gt_group_rebuild(&line->reader->block, line->group, row, line->record);
     size_t first = GT_ITEM_COUNT(&line->pieces, struct piece);
     line->selector_varies = false;
+    line->text_of_line = line->text.size;
     line->format->compose(line);
-    end_piece(line, (struct piece){0});
-    if (line->text.failed || line->pieces.failed)
+    end_piece(line, (struct piece){.column = NO_COLUMN});
+    if (!gt_bytes_reserve(&line->text, COPY_STRIDE) || line->text.failed || line->pieces.failed ||
+        line->too_long)
         return (struct plan){0};
     struct plan plan = {first, GT_ITEM_COUNT(&line->pieces, struct piece) - first};
     if (!line->selector_varies)
         GT_ITEMS(&line->plans, struct plan)[line->group->rows.items[row].template] = plan;
     return plan;
+}
+
+/* Both sides have COPY_STRIDE bytes to spare, which saves a call and a jump on the size. */
+static inline uint8_t *copy_text(uint8_t *to, const uint8_t *from, size_t size)
+{
+    size_t done = 0;
+    do
+        memcpy(to + done, from + done, COPY_STRIDE);
+    while ((done += COPY_STRIDE) < size);
+    return to + size;
+}
+
+/* Neighbouring timestamps share all but their last eight digits. */
+static inline uint8_t *write_number(struct gt_line *line, uint8_t *to, uint64_t value)
+{
+    const uint64_t split = 100000000;
+    if (value < split * split)
+        return gt_write_decimal(to, value);
+    if (value / split != line->leading_value) {
+        line->leading_value = value / split;
+        line->leading_size =
+            (size_t)(gt_write_decimal(line->leading_digits, value / split) - line->leading_digits);
+    }
+    /* The added 1 keeps the leading zeros, and is then written over. */
+    uint8_t *end = gt_write_decimal(to + line->leading_size - 1, split + value % split);
+    memcpy(to, line->leading_digits, 8);
+    memcpy(to + line->leading_size - 8, line->leading_digits + line->leading_size - 8, 8);
+    return end;
 }
 
 void gt_line_print(struct gt_line *line, const struct gt_group *group, size_t row,
@@ -126,17 +165,20 @@ void gt_line_print(struct gt_line *line, const struct gt_group *group, size_t ro
         plan = compose(line, row);
     out->failed |= !plan.piece_count;
     bool rebuilt = false;
+    size_t began = out->size;
     for (uint32_t i = 0; i < plan.piece_count; i++) {
         const struct piece *piece = &GT_ITEMS(&line->pieces, struct piece)[plan.first_piece + i];
-        gt_bytes_put(out, line->text.data + piece->text_offset, piece->text_size);
-        if (!piece->render)
-            break;
+        uint8_t *at = gt_bytes_reserve(out, piece->text_size + COPY_STRIDE);
+        if (!at)
+            return;
+        at = copy_text(at, line->text.data + piece->text_offset, piece->text_size);
         /* A set top bit may be a sign, which the general path handles. */
-        if (piece->column != NO_COLUMN &&
-            !(group->columns[piece->column].values[row] >> (8 * piece->field->size - 1))) {
-            gt_put_decimal(out, group->columns[piece->column].values[row]);
+        uint64_t value =
+            piece->column != NO_COLUMN ? group->columns[piece->column].values[row] : UINT64_MAX;
+        bool plain = value <= piece->largest_plain;
+        out->size = (size_t)((plain ? write_number(line, at, value) : at) - out->data);
+        if (plain || !piece->render || !has_room(line, out->size - began))
             continue;
-        }
         if (!rebuilt)
             gt_group_rebuild(&line->reader->block, group, row, line->record);
         rebuilt = true;

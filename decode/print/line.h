@@ -4,6 +4,12 @@
 
 #include "decode/print/print.h"
 #include "decode/print/value.h"
+#include "writer/base/text.h"
+
+/* A field that a printer adds to a layout may lie here, where every record reads as zero. */
+enum {
+    GT_ZERO_OFFSET = GT_MAX_RECORD_BYTES
+};
 
 struct gt_line;
 
@@ -27,18 +33,24 @@ struct gt_line {
     const struct gt_print_options *options;
     struct gt_reader *reader;
     struct gt_string_set csv_columns;
+    bool csv_has_more; /* a last column takes the fields that have none of their own */
 
     /* The record being composed or filled in. */
     const struct gt_group *group;
-    _Alignas(8) uint8_t record[GT_MAX_RECORD_BYTES];
+    _Alignas(8) uint8_t record[GT_ZERO_OFFSET + 8];
 
     uint64_t generation;
     uint64_t column_hashes[GT_MAX_LAYOUTS];
     struct gt_bytes plans;  /* struct plan, by template */
     struct gt_bytes pieces; /* struct piece */
     struct gt_bytes text;
-    size_t text_planned;
+    size_t text_planned, text_of_line;
     bool selector_varies;
+    bool too_long; /* a line passed GT_MAX_LINE_BYTES, and was left incomplete */
+
+    uint64_t leading_value;
+    size_t leading_size;
+    uint8_t leading_digits[GT_DECIMAL_MAX];
 };
 
 void gt_line_text(struct gt_line *line, const char *text);

@@ -3,43 +3,50 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "decode/open_ranges.h"
 #include "decode/print/line.h"
-
-/* Small enough to stay in the processor's cache between being filled and being written. */
-#define WRITE_SIZE GT_KIB(128)
+#include "decode/print/outlet.h"
+#include "decode/print/unended.h"
 
 struct entry {
     uint64_t start;
-    uint16_t group, row;
+    uint16_t layout, row;
 };
 
 struct printer {
     struct gt_line line;
     struct gt_selection selection;
-    struct gt_bytes pending;
-    FILE *out;
+    struct gt_outlet outlet;
     struct gt_print_result result;
 
-    uint8_t passed[GT_MAX_CHUNK_RECORDS + GT_MAX_LAYOUTS]; /* from each group's `first_row` */
+    bool pairs_ranges;
+    struct gt_open_ranges open_ranges;
+    struct gt_unended_layouts unended;
+
+    uint64_t kinds_generation;
+    unsigned kinds_checked;
+
+    uint8_t passed[GT_MAX_CHUNK_RECORDS]; /* from each group's `first_row` */
     struct entry entries[GT_MAX_CHUNK_RECORDS];
 };
 
-static void write_pending(struct printer *printer)
+static void fail(struct printer *printer, int error)
 {
-    struct gt_bytes *pending = &printer->pending;
-    if (printer->result.error)
-        return;
-    if (pending->failed)
-        printer->result.error = ENOMEM;
-    else if (pending->size && fwrite(pending->data, pending->size, 1, printer->out) != 1)
-        printer->result.error = errno;
-    gt_bytes_clear(pending);
+    if (!printer->outlet.error)
+        printer->outlet.error = error;
+}
+
+static bool is_held_back(const struct printer *printer, const struct gt_group *group)
+{
+    return printer->pairs_ranges && gt_layout_is_range_open(group->layout);
 }
 
 static bool select_group(struct printer *printer, struct gt_block *block, struct gt_group *group)
 {
     uint8_t *passed = printer->passed + group->first_row;
-    if (!gt_filter_admits_layout(printer->selection.filter, group->layout)) {
+    /* Like any record without an end, an open range lies in no window. */
+    if (!gt_filter_admits_layout(printer->selection.filter, group->layout) ||
+        (printer->selection.filter->has_window && is_held_back(printer, group))) {
         memset(passed, 0, group->rows.count);
         return true;
     }
@@ -50,8 +57,40 @@ static bool select_group(struct printer *printer, struct gt_block *block, struct
     if (!memchr(passed, 1, group->rows.count))
         return true;
     if (!gt_line_prepare(&printer->line, group))
-        printer->result.error = ENOMEM;
+        fail(printer, ENOMEM);
     return gt_group_unpack(block, group);
+}
+
+static void save_open_range(void *context, const struct gt_group *group, size_t row,
+                            struct gt_bytes *out)
+{
+    struct printer *printer = context;
+    if (printer->outlet.error || !printer->passed[group->first_row + row])
+        return;
+    struct gt_group as_range = *group;
+    as_range.layout = gt_unended_layout(&printer->unended, printer->line.reader, group);
+    if (as_range.layout)
+        gt_line_print(&printer->line, &as_range, row, out);
+    if (!as_range.layout || out->failed)
+        fail(printer, printer->line.too_long ? EMSGSIZE : ENOMEM);
+}
+
+static void print_open_range(void *context, struct gt_view line)
+{
+    struct printer *printer = context;
+    gt_bytes_put(&printer->outlet.pending, line.data, line.size);
+    gt_outlet_write_if_full(&printer->outlet);
+}
+
+static bool hold_back_open_ranges(struct printer *printer, struct gt_block *block)
+{
+    if (printer->pairs_ranges && !gt_open_ranges_read(&printer->open_ranges, block))
+        return false;
+    for (const struct gt_group *group = block->groups; group < block->groups + block->group_count;
+         group++)
+        if (is_held_back(printer, group))
+            memset(printer->passed + group->first_row, 0, group->rows.count);
+    return true;
 }
 
 static size_t list_entries(struct printer *printer, const struct gt_block *block)
@@ -61,16 +100,19 @@ static size_t list_entries(struct printer *printer, const struct gt_block *block
     for (size_t position = 0; position < block->count; position++) {
         const struct gt_group *group = gt_block_group_at(block, position);
         uint32_t row = next_rows[group->layout_number]++;
-        if (!printer->passed[group->first_row + row])
-            continue;
-        bool timed = group->column_count && group->columns[0].column.coding == GT_CODING_START;
-        uint64_t untimed_place =
-            group->layout->category == GT_CATEGORY_DESCRIPTION ? 0 : UINT64_MAX;
-        uint64_t start = timed ? group->columns[0].values[row] : 0;
-        *entry++ = (struct entry){start ? start : untimed_place, (uint16_t)(group - block->groups),
-                                  (uint16_t)row};
+        entry->layout = (uint16_t)group->layout_number;
+        entry->row = (uint16_t)row;
+        entry += printer->passed[group->first_row + row] != 0;
     }
     return (size_t)(entry - printer->entries);
+}
+
+static uint64_t place_in_time(const struct gt_group *group, size_t row)
+{
+    bool timed = group->column_count && group->columns[0].column.coding == GT_CODING_START;
+    if (timed && group->columns[0].values[row])
+        return group->columns[0].values[row];
+    return group->layout->category == GT_CATEGORY_DESCRIPTION ? 0 : UINT64_MAX;
 }
 
 static int by_start(const void *a, const void *b)
@@ -78,45 +120,84 @@ static int by_start(const void *a, const void *b)
     const struct entry *left = a, *right = b;
     if (left->start != right->start)
         return left->start < right->start ? -1 : 1;
-    return left->group != right->group ? left->group - right->group : left->row - right->row;
+    return left->layout != right->layout ? left->layout - right->layout : left->row - right->row;
 }
 
-static void print_block(struct printer *printer, struct gt_block *block)
+static void sort_entries(const struct gt_block *block, struct entry *entries, size_t count)
 {
-    for (unsigned i = 0; i < block->group_count; i++) {
-        if (!select_group(printer, block, &block->groups[i])) {
-            gt_reader_reject_block(printer->line.reader);
-            return;
-        }
-    }
+    for (size_t i = 0; i < count; i++)
+        entries[i].start = place_in_time(block->by_layout[entries[i].layout], entries[i].row);
+    qsort(entries, count, sizeof(*entries), by_start);
+}
+
+static bool print_block(struct printer *printer, struct gt_block *block)
+{
+    for (unsigned i = 0; i < block->group_count; i++)
+        if (!select_group(printer, block, &block->groups[i]))
+            return false;
+    if (!gt_clock_steps_read(&printer->result.clock_steps, block) ||
+        !hold_back_open_ranges(printer, block))
+        return false;
     size_t count = list_entries(printer, block);
     struct entry *entries = printer->entries;
     if (printer->line.format->in_time_order)
-        qsort(entries, count, sizeof(*entries), by_start);
-    for (size_t i = 0; i < count && !printer->result.error; i++) {
-        gt_line_print(&printer->line, &block->groups[entries[i].group], entries[i].row,
-                      &printer->pending);
-        if (printer->pending.size >= WRITE_SIZE)
-            write_pending(printer);
+        sort_entries(block, entries, count);
+    for (size_t i = 0; i < count && !printer->outlet.error; i++) {
+        gt_line_print(&printer->line, block->by_layout[entries[i].layout], entries[i].row,
+                      &printer->outlet.pending);
+        if (GT_UNLIKELY(printer->line.too_long))
+            fail(printer, EMSGSIZE);
+        gt_outlet_write_if_full(&printer->outlet);
     }
-    printer->result.printed += count;
+    return true;
+}
+
+static void find_kinds(struct printer *printer)
+{
+    const struct gt_print_options *options = printer->line.options;
+    const struct gt_reader *reader = printer->line.reader;
+    if (printer->kinds_generation != reader->generation)
+        printer->kinds_checked = 0;
+    printer->kinds_generation = reader->generation;
+    for (; printer->kinds_checked < reader->definitions.layout_count; printer->kinds_checked++)
+        gt_filter_find_kinds(options->filter, reader->definitions.layouts[printer->kinds_checked],
+                             options->kinds_found);
+}
+
+/* False at the trace's end. */
+static bool await_more(struct printer *printer)
+{
+    struct gt_follower *follower = printer->line.options->follower;
+    struct gt_reader *reader = printer->line.reader;
+    gt_outlet_write(&printer->outlet);
+    if (!follower || printer->outlet.error || !gt_follower_wait(follower, reader->scanner.offset))
+        return false;
+    gt_reader_catch_up(reader);
+    return true;
 }
 
 static void print_all(struct printer *printer)
 {
     struct gt_line *line = &printer->line;
-    if (line->format->begin && !line->format->begin(line, &printer->pending))
-        printer->result.error = ENOMEM;
-    for (struct gt_block *block; !printer->result.error && (block = gt_reader_next(line->reader));)
-        print_block(printer, block);
-    write_pending(printer);
-    if (!printer->result.error && fflush(printer->out))
-        printer->result.error = errno;
+    if (line->format->begin && !line->format->begin(line, &printer->outlet.pending))
+        fail(printer, ENOMEM);
+    do {
+        for (struct gt_block *block;
+             !printer->outlet.error && (block = gt_reader_next(line->reader));) {
+            if (line->options->kinds_found)
+                find_kinds(printer);
+            if (!print_block(printer, block))
+                gt_reader_reject_block(line->reader);
+        }
+    } while (await_more(printer));
+    gt_open_ranges_finish(&printer->open_ranges);
+    gt_outlet_write(&printer->outlet);
+    printer->result.error = printer->outlet.error;
     printer->result.damaged_places = gt_reader_damaged_places(line->reader);
 }
 
 struct gt_print_result gt_print_trace(const struct gt_trace *trace,
-                                      const struct gt_print_options *options, FILE *out)
+                                      const struct gt_print_options *options, int out)
 {
     static const struct gt_line_format *const formats[] = {
         [GT_PRINT_TEXT] = &gt_text_format,
@@ -127,16 +208,19 @@ struct gt_print_result gt_print_trace(const struct gt_trace *trace,
     struct printer *printer = calloc(1, sizeof(*printer));
     struct gt_reader *reader = gt_reader_create(trace);
     if (printer && reader) {
-        printer->out = out;
         printer->line.format = formats[options->format];
         printer->line.options = options;
         printer->line.reader = reader;
+        printer->pairs_ranges = !gt_filter_names_kind(options->filter, "range_open");
+        printer->open_ranges = (struct gt_open_ranges){save_open_range, print_open_range, printer};
+        gt_outlet_start(&printer->outlet, out);
         gt_selection_start(&printer->selection, options->filter, reader);
         print_all(printer);
         result = printer->result;
         gt_selection_free(&printer->selection);
+        gt_unended_layouts_free(&printer->unended);
         gt_line_free(&printer->line);
-        gt_bytes_free(&printer->pending);
+        gt_outlet_free(&printer->outlet);
     }
     gt_reader_destroy(reader);
     free(printer);

@@ -3,7 +3,9 @@
 
 #include <stdio.h>
 
+#include "decode/clocks.h"
 #include "decode/filter.h"
+#include "decode/follower.h"
 
 enum gt_print_format {
     GT_PRINT_TEXT,
@@ -14,13 +16,19 @@ enum gt_print_format {
 struct gt_print_options {
     enum gt_print_format format;
     const struct gt_filter *filter;
-    bool all_fields; /* for text; the other formats always have them */
+    bool all_fields;              /* for text; the other formats always have them */
+    struct gt_follower *follower; /* of the trace, to print it as it grows; or NULL */
+    bool *kinds_found;            /* optional: set for each of the filter's kinds that occurs */
 };
 
 struct gt_print_result {
-    uint64_t printed, damaged_places;
-    int error; /* an errno, from writing or from memory */
+    uint64_t damaged_places;
+    struct gt_clock_steps clock_steps;
+    int error; /* an errno, from writing or from memory; EMSGSIZE for a line past the limit */
 };
 
+#define GT_MAX_LINE_BYTES GT_MIB(64)
+
+/* `out` is a descriptor. */
 struct gt_print_result gt_print_trace(const struct gt_trace *trace,
-                                      const struct gt_print_options *options, FILE *out);
+                                      const struct gt_print_options *options, int out);

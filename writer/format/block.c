@@ -73,19 +73,33 @@ static bool read_group(struct gt_block *block, struct gt_cursor *cursor)
     return !cursor->failed && !block->column_memory.failed;
 }
 
-/* Checks the groups' row counts against the sequence, so that unpacking needs no bounds. */
-static bool counts_agree(const struct gt_block *block)
+/* Deals the records out to their groups, whose row counts must agree with the sequence. */
+static bool deal_rows(struct gt_block *block)
 {
+    struct hand {
+        struct gt_row *next, *end;
+        uint32_t if_call, if_work; /* masks */
+    } hands[GT_MAX_LAYOUTS];
+    memset(hands, 0, block->definitions->layout_count * sizeof(*hands));
+    for (unsigned i = 0; i < block->group_count; i++) {
+        const struct gt_group *group = &block->groups[i];
+        struct gt_row *first = GT_ITEMS(&block->row_memory, struct gt_row) + group->first_row;
+        hands[group->layout_number] = (struct hand){
+            first, first + group->rows.count, 0u - (group->layout->category == GT_CATEGORY_CALL),
+            0u - (group->layout->category == GT_CATEGORY_WORK)};
+    }
     const struct gt_template_info *infos =
         GT_ITEMS(&block->definitions->template_infos, struct gt_template_info);
-    /* Neighbours count apart, so that no increment waits for the one before. */
-    uint32_t counts[4][GT_MAX_LAYOUTS] = {0};
-    for (size_t i = 0; i < block->count; i++)
-        counts[i % 4][infos[block->sequence[i]].layout]++;
-    for (unsigned i = 0; i < block->definitions->layout_count; i++)
-        if (counts[0][i] + counts[1][i] + counts[2][i] + counts[3][i] !=
-            (block->by_layout[i] ? block->by_layout[i]->rows.count : 0))
+    uint32_t launched = 0;
+    for (const uint16_t *id = block->sequence, *end = id + block->count; id < end; id++) {
+        struct gt_template_info info = infos[*id];
+        struct hand *hand = &hands[info.layout];
+        if (GT_UNLIKELY(hand->next == hand->end))
             return false;
+        struct gt_row row = {*id, info.lane, (uint16_t)(launched & hand->if_call)};
+        launched = (*id + 1u) & hand->if_work;
+        *hand->next++ = row;
+    }
     return true;
 }
 
@@ -94,12 +108,12 @@ static bool assign_memory(struct gt_block *block)
     size_t value_count = 0, row_count = 0;
     for (unsigned i = 0; i < block->group_count; i++) {
         block->groups[i].first_row = row_count;
-        row_count += block->groups[i].rows.count + 1; /* one spare, see gt_group_unpack_rows */
+        row_count += block->groups[i].rows.count;
         value_count += block->groups[i].rows.count * block->groups[i].column_count;
     }
     gt_bytes_clear(&block->row_memory);
     gt_bytes_clear(&block->value_memory);
-    if (value_count > GT_MAX_CHUNK_VALUES ||
+    if (row_count != block->count || value_count > GT_MAX_CHUNK_VALUES ||
         !gt_bytes_extend(&block->row_memory, row_count * sizeof(struct gt_row)) ||
         !gt_bytes_extend(&block->value_memory, value_count * sizeof(uint64_t)) ||
         !gt_bytes_reserve(&block->column_memory, 0))
@@ -130,7 +144,7 @@ bool gt_block_open(struct gt_block *block, const struct gt_definitions *definiti
     while (gt_cursor_more(&cursor))
         if (!read_group(block, &cursor))
             return false;
-    return counts_agree(block) && assign_memory(block);
+    return assign_memory(block) && deal_rows(block);
 }
 
 void gt_block_free(struct gt_block *block)
@@ -145,29 +159,7 @@ void gt_block_free(struct gt_block *block)
 
 void gt_group_unpack_rows(struct gt_block *block, struct gt_group *group)
 {
-    if (group->rows.items)
-        return;
-    const struct gt_definitions *definitions = block->definitions;
-    const struct gt_template_info *infos =
-        GT_ITEMS(&definitions->template_infos, struct gt_template_info);
-    uint16_t launch_masks[GT_MAX_LAYOUTS] = {0};
-    for (unsigned i = 0; i < definitions->layout_count; i++)
-        if (group->layout->category == GT_CATEGORY_CALL &&
-            definitions->layouts[i]->category == GT_CATEGORY_WORK)
-            launch_masks[i] = UINT16_MAX;
-
-    struct gt_row *row = GT_ITEMS(&block->row_memory, struct gt_row) + group->first_row;
-    group->rows.items = row;
-    const uint16_t *sequence = block->sequence;
-    uint16_t launched = 0;
-    /* Every record is written and only the group's own are kept: no branch to mispredict. */
-    for (size_t i = 0, count = block->count, number = group->layout_number; i < count; i++) {
-        uint16_t id = sequence[i];
-        struct gt_template_info info = infos[id];
-        *row = (struct gt_row){id, info.lane, launched};
-        row += info.layout == number;
-        launched = (id + 1) & launch_masks[info.layout];
-    }
+    group->rows.items = GT_ITEMS(&block->row_memory, struct gt_row) + group->first_row;
 }
 
 static bool unpack_column(struct gt_block *block, struct gt_group *group, unsigned index)
@@ -210,6 +202,22 @@ bool gt_group_unpack_field(struct gt_block *block, struct gt_group *group,
 bool gt_group_unpack(struct gt_block *block, struct gt_group *group)
 {
     return gt_group_unpack_field(block, group, NULL);
+}
+
+bool gt_group_unpack_times(struct gt_block *block, struct gt_group *group,
+                           struct gt_group_times *times)
+{
+    const struct gt_field *start = gt_layout_find_role(group->layout, GT_ROLE_START);
+    const struct gt_field *end = gt_layout_find_role(group->layout, GT_ROLE_END);
+    *times = (struct gt_group_times){0};
+    if (!start)
+        return true;
+    if (!gt_group_unpack_field(block, group, start) ||
+        (end && !gt_group_unpack_field(block, group, end)))
+        return false;
+    times->starts = gt_group_values(group, start);
+    times->ends = end ? gt_group_values(group, end) : times->starts;
+    return times->starts && times->ends;
 }
 
 bool gt_group_field_varies(const struct gt_group *group, const struct gt_field *field)

@@ -48,6 +48,15 @@ bool gt_group_unpack_field(struct gt_block *block, struct gt_group *group,
                            const struct gt_field *field);
 bool gt_group_unpack(struct gt_block *block, struct gt_group *group);
 
+/* A start and an end per row. Both are the starts if the layout has no end, and NULL if it has
+ * no start. */
+struct gt_group_times {
+    const uint64_t *starts, *ends;
+};
+
+bool gt_group_unpack_times(struct gt_block *block, struct gt_group *group,
+                           struct gt_group_times *times);
+
 /* False if `field` is the same for all rows of a template, so that it can be read from there. */
 bool gt_group_field_varies(const struct gt_group *group, const struct gt_field *field);
 /* The unpacked column that is exactly `field`, or NULL. Values are not sign-extended. */

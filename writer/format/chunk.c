@@ -3,6 +3,12 @@
 #include "writer/base/hash.h"
 #include "writer/format/limits.h"
 
+bool gt_file_header_is_sound(const struct gt_file_header *header)
+{
+    return !memcmp(header->magic, GT_FILE_MAGIC, GT_FILE_MAGIC_SIZE) &&
+           header->major == GT_FORMAT_MAJOR;
+}
+
 /* Seeding with the offset keeps a chunk quoted inside another from passing for a real one. */
 static uint32_t header_checksum(const struct gt_chunk_header *header, uint64_t offset)
 {

@@ -47,6 +47,9 @@ struct gt_chunk_header {
 _Static_assert(sizeof(struct gt_file_header) == 12 && sizeof(struct gt_chunk_header) == 56,
                "these are written as they are");
 
+/* Whether it has the magic bytes and this major version. */
+bool gt_file_header_is_sound(const struct gt_file_header *header);
+
 /* Fills in the sync marker and checksums of a chunk that will lie at file offset `offset`. */
 void gt_chunk_seal(struct gt_chunk_header *header, const void *payload, uint64_t offset);
 bool gt_chunk_header_is_sound(const struct gt_chunk_header *header, uint64_t offset);

@@ -42,7 +42,7 @@ struct gt_definitions {
     const struct gt_layout *layouts[GT_MAX_LAYOUTS];
     uint16_t lane_counts[GT_MAX_LAYOUTS];
     uint32_t last_templates[GT_MAX_LAYOUTS]; /* id + 1 */
-    unsigned layout_count;
+    unsigned layout_count, word_count;
     struct gt_string_list strings;
     struct gt_string_list templates;
     struct gt_bytes template_infos; /* struct gt_template_info */

@@ -99,7 +99,10 @@ static bool read_word(struct gt_definitions *definitions, struct gt_cursor *curs
     uint64_t value = gt_cursor_varint(cursor);
     size_t rank = gt_words_rank(&owned->words, value), count = owned->words.count;
     char *name = take_name(cursor);
-    if (!name || count == GT_MAX_WORDS || !gt_bytes_extend(&owned->items, sizeof(struct gt_word))) {
+    bool repeats = rank < count && owned->words.items[rank].value == value;
+    if (!name || repeats || count == GT_MAX_WORDS ||
+        ++definitions->word_count > GT_MAX_SEGMENT_WORDS ||
+        !gt_bytes_extend(&owned->items, sizeof(struct gt_word))) {
         free(name);
         return false;
     }
@@ -172,7 +175,7 @@ void gt_definitions_reset(struct gt_definitions *definitions)
         definitions->lane_counts[i] = 0;
         definitions->last_templates[i] = 0;
     }
-    definitions->layout_count = 0;
+    definitions->layout_count = definitions->word_count = 0;
     definitions->unpacked_size = 0;
     gt_string_list_clear(&definitions->strings);
     gt_string_list_clear(&definitions->templates);

@@ -60,7 +60,7 @@ void gt_index_write(const struct gt_index *index, struct gt_bytes *payload)
     gt_bytes_put(payload, &whole_size, GT_INDEX_TRAILER_SIZE);
 }
 
-bool gt_index_read(struct gt_index *index, struct gt_view payload)
+bool gt_index_read(struct gt_index *index, struct gt_view payload, uint64_t offset)
 {
     struct gt_cursor cursor = gt_cursor_over(payload);
     index->cut_off = gt_cursor_varint(&cursor) & 1;
@@ -68,18 +68,19 @@ bool gt_index_read(struct gt_index *index, struct gt_view payload)
     index->lost = gt_cursor_varint(&cursor);
     index->time = take_time(&cursor);
     gt_bytes_clear(&index->segments);
-    uint64_t previous_offset = 0;
+    uint64_t previous_offset = 0, records = 0;
     for (uint32_t left = gt_cursor_bounded(&cursor, MAX_ENTRIES); left && !cursor.failed; left--) {
         struct gt_segment_entry entry;
         entry.offset = gt_cursor_varint(&cursor);
         entry.records = gt_cursor_varint(&cursor);
         entry.time = take_time(&cursor);
-        if (entry.offset <= previous_offset)
+        if (entry.offset <= previous_offset || entry.offset >= offset)
             return false;
+        records += entry.records;
         previous_offset = entry.offset;
         gt_bytes_put(&index->segments, &entry, sizeof(entry));
     }
-    return !cursor.failed && !index->segments.failed;
+    return !cursor.failed && !index->segments.failed && records == index->records;
 }
 
 void gt_index_free(struct gt_index *index)

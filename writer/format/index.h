@@ -25,5 +25,6 @@ enum {
 void gt_index_add_chunk(struct gt_index *index, const struct gt_chunk_header *header,
                         uint64_t offset);
 void gt_index_write(const struct gt_index *index, struct gt_bytes *payload);
-bool gt_index_read(struct gt_index *index, struct gt_view payload);
+/* `offset` is that of the closing chunk. False if the payload is malformed. */
+bool gt_index_read(struct gt_index *index, struct gt_view payload, uint64_t offset);
 void gt_index_free(struct gt_index *index);

@@ -14,5 +14,6 @@ enum {
     GT_MAX_FIELDS = 256,
     GT_MAX_COLUMNS = 512,
     GT_MAX_WORDS = 4096, /* per field */
+    GT_MAX_SEGMENT_WORDS = 1 << 16,
     GT_MAX_NAME_BYTES = 127,
 };

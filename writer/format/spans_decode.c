@@ -1,5 +1,7 @@
 #include "writer/format/span_model.h"
 
+#include "writer/base/cpu.h"
+
 enum {
     MAX_RAW_BITS = 61,
     MAX_BYTES_PER_ROW = 1 + 2 * GT_VARINT_MAX
@@ -47,8 +49,10 @@ static inline uint64_t take_remainder(unsigned nibble, struct gt_cursor *escapes
     return (uint64_t)nibble - GT_SPAN_REMAINDER_BIAS;
 }
 
-static bool decode_rows(struct gt_span_model model, struct gt_rows rows, unsigned tick,
-                        const struct gt_bytes *streams, uint64_t *starts, uint64_t *ends)
+static inline __attribute__((always_inline)) bool decode_rows(struct gt_span_model model,
+                                                              struct gt_rows rows, unsigned tick,
+                                                              const struct gt_bytes *streams,
+                                                              uint64_t *starts, uint64_t *ends)
 {
     const uint8_t *gaps = streams[GT_SPAN_GAPS].data, *durations = streams[GT_SPAN_DURATIONS].data;
     struct gt_cursor remainders = gt_cursor_over(gt_view_of(&streams[GT_SPAN_REMAINDERS]));
@@ -75,6 +79,23 @@ static bool decode_rows(struct gt_span_model model, struct gt_rows rows, unsigne
            !gt_cursor_more(&remainders);
 }
 
+/* Each call is compiled apart, which takes the tests for a tick and for ends out of the loop. */
+static inline bool decode(struct gt_span_model model, struct gt_rows rows, unsigned tick,
+                          const struct gt_bytes *streams, uint64_t *starts, uint64_t *ends)
+{
+    if (!ends)
+        return decode_rows(model, rows, tick, streams, starts, NULL);
+    return tick > 1 ? decode_rows(model, rows, tick, streams, starts, ends)
+                    : decode_rows(model, rows, 1, streams, starts, ends);
+}
+
+GT_FOR_MODERN_CPU static bool decode_on_modern_cpu(struct gt_span_model model, struct gt_rows rows,
+                                                   unsigned tick, const struct gt_bytes *streams,
+                                                   uint64_t *starts, uint64_t *ends)
+{
+    return decode(model, rows, tick, streams, starts, ends);
+}
+
 bool gt_spans_decode(struct gt_column_decoder *decoder, const struct gt_rows *rows,
                      struct gt_view stored, uint64_t *starts, uint64_t *ends)
 {
@@ -91,5 +112,6 @@ bool gt_spans_decode(struct gt_column_decoder *decoder, const struct gt_rows *ro
     return tick && streams[GT_SPAN_GAPS].size == rows->count &&
            streams[GT_SPAN_DURATIONS].size == (ends ? rows->count : 0) &&
            gt_span_model_start(&model, &decoder->scratch, rows) &&
-           decode_rows(model, *rows, tick, streams, starts, ends);
+           (gt_cpu_is_modern() ? decode_on_modern_cpu : decode)(model, *rows, tick, streams, starts,
+                                                                ends);
 }
