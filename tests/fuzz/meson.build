@@ -1,0 +1,20 @@
+# `run` builds these with clang, in a folder of its own. Other builds list them only for the linter.
+foreach name, dependency : {'codec': format_dep, 'reader': decode_dep, 'settings': inject_core_dep}
+  executable(
+    'fuzz-' + name,
+    name + '.c',
+    dependencies: dependency,
+    link_args: '-fsanitize=fuzzer',
+    build_by_default: false,
+  )
+endforeach
+
+if get_option('b_sanitize') == 'none'
+  test(
+    'fuzz',
+    find_program('run'),
+    args: ['all', '-seed=1', '-runs=3000'],
+    env: {'FUZZ_BUILD': meson.current_build_dir() / 'clang', 'FUZZ_FRESH': '1'},
+    timeout: 1800,
+  )
+endif

@@ -18,8 +18,10 @@ RESERVED = 7
 MASK = (1 << 64) - 1
 K = 0x9E3779B97F4A7C15
 
-Chunk = namedtuple("Chunk", "offset type definitions sequence segment records lost payload")
-Field = namedtuple("Field", "name offset size type role shift bits count selector selected_by words")
+Chunk = namedtuple("Chunk", "offset type definitions sequence segment records lost time payload")
+Field = namedtuple(
+    "Field", "name offset size type role shift bits count selector selected_by words"
+)
 Layout = namedtuple("Layout", "kind size category fields")
 Template = namedtuple("Template", "layout lane data")
 
@@ -78,7 +80,9 @@ def chunks(data):
     """Yields the good chunks, and None for each stretch that is none."""
     at = 12
     while at + HEADER.size <= len(data):
-        sync, *numbers, size, records, lost, _, _, of_payload, own = HEADER.unpack_from(data, at)
+        sync, *numbers, size, records, lost, first, last, of_payload, own = HEADER.unpack_from(
+            data, at
+        )
         if sync != SYNC or own != checksum(data[at : at + 52], at) or size > 32 << 20:
             yield None
             at = data.find(SYNC, at + 1)
@@ -89,7 +93,7 @@ def chunks(data):
         if len(payload) < size:
             return
         good = checksum(payload) == of_payload
-        yield Chunk(at, *numbers, records, lost, payload) if good else None
+        yield Chunk(at, *numbers, records, lost, (first, last), payload) if good else None
         at += HEADER.size + size
 
 
@@ -105,7 +109,9 @@ class Segment:
             kind, (size, category, count) = layouts.name(), layouts.varints(3)
             fields, end = [], 0
             for _ in range(count):
-                fields.append(Field(layouts.name(), end + layouts.zigzag(), *layouts.varints(8), {}))
+                fields.append(
+                    Field(layouts.name(), end + layouts.zigzag(), *layouts.varints(8), {})
+                )
                 end = fields[-1].offset + fields[-1].size * max(fields[-1].count, 1)
             self.layouts.append(Layout(kind, size, category, fields))
         while words:
@@ -145,7 +151,9 @@ class Segment:
                         previous[lane] = base + differences.zigzag()
                         values.append(previous[lane])
                 for at, value in zip(rows, values, strict=True):
-                    records[at][offset : offset + size] = (value & MASK).to_bytes(8, "little")[:size]
+                    records[at][offset : offset + size] = (value & MASK).to_bytes(8, "little")[
+                        :size
+                    ]
         layouts = [self.layouts[self.templates[number].layout] for number in order]
         return zip(layouts, records, strict=True)
 
@@ -164,7 +172,9 @@ class Segment:
             if f.type == SIGNED:
                 return value - (value >> (width - 1) << width)
             if f.type == FLOAT:
-                return struct.unpack("<f" if f.size == 4 else "<d", value.to_bytes(f.size, "little"))[0]
+                return struct.unpack(
+                    "<f" if f.size == 4 else "<d", value.to_bytes(f.size, "little")
+                )[0]
             if f.type == ENUM:
                 return f.words.get(value, str(value))
             if f.type == FLAGS:
@@ -177,7 +187,11 @@ class Segment:
         members = {"kind": layout.kind}
         for f in layout.fields:
             selector = number(layout.fields[f.selector - 1]) if f.selector else 0
-            if f.role == RESERVED or f.selector and not (selector < 64 and f.selected_by >> selector & 1):
+            if (
+                f.role == RESERVED
+                or f.selector
+                and not (selector < 64 and f.selected_by >> selector & 1)
+            ):
                 continue
             inline = bytes(record[f.offset : f.offset + f.count])
             if f.type == INLINE_BYTES:
@@ -185,7 +199,9 @@ class Segment:
             elif f.type == INLINE_TEXT:
                 members[f.name] = text(inline.split(b"\0")[0])
             else:
-                members[f.name] = [element(f, i) for i in range(f.count)] if f.count else element(f, 0)
+                members[f.name] = (
+                    [element(f, i) for i in range(f.count)] if f.count else element(f, 0)
+                )
         return members
 
 
@@ -251,17 +267,19 @@ class Trace:
 
 
 def read(data):
-    if data[:8] != MAGIC:
-        raise Refused("not a gtrace file")
-    if data[8:10] != b"\1\0":
-        raise Refused("format version")
-    trace, segment = Trace(), Segment(None)
+    trace, segment, sequence = Trace(), Segment(None), 0
+    if data[:10] != (MAGIC + b"\1\0")[: len(data) or 1]:
+        if not any(chunks(data[: 1 << 20])):
+            raise Refused("format version" if data[:8] == MAGIC else "not a gtrace file")
+        trace.damaged = True
     for chunk in chunks(data):
-        if not chunk:
-            trace.damaged = True
+        trace.damaged |= not chunk or chunk.sequence != sequence
+        if not chunk or chunk.sequence < sequence:
             continue
+        sequence = chunk.sequence + 1
         payload = Cursor(chunk.payload)
-        trace.finished = chunk.type == CLOSING
+        is_last = chunk.offset + HEADER.size + len(chunk.payload) == len(data)
+        trace.finished = chunk.type == CLOSING and is_last
         if chunk.type == METADATA:
             while payload:
                 key = text(payload.sized())
