@@ -1,10 +1,11 @@
 #include "decode/print/line.h"
 
+#include "writer/base/cpu.h"
 #include "writer/base/hash.h"
 
 enum {
     MAX_CACHED_BYTES = 16 << 20,
-    COPY_STRIDE = 64,
+    SHORT_TEXT = 32,
     NO_COLUMN = UINT16_MAX
 };
 
@@ -109,7 +110,7 @@ bool gt_line_prepare(struct gt_line *line, const struct gt_group *group)
     return gt_bytes_cover(&line->plans, group->rows.template_count * sizeof(struct plan));
 }
 
-static struct plan compose(struct gt_line *line, size_t row)
+__attribute__((noinline)) static struct plan compose(struct gt_line *line, size_t row)
 {
     if (line->text.size + line->pieces.size > MAX_CACHED_BYTES)
         forget_plans(line);
@@ -119,7 +120,7 @@ static struct plan compose(struct gt_line *line, size_t row)
     line->text_of_line = line->text.size;
     line->format->compose(line);
     end_piece(line, (struct piece){.column = NO_COLUMN});
-    if (!gt_bytes_reserve(&line->text, COPY_STRIDE) || line->text.failed || line->pieces.failed ||
+    if (!gt_bytes_reserve(&line->text, SHORT_TEXT) || line->text.failed || line->pieces.failed ||
         line->too_long)
         return (struct plan){0};
     struct plan plan = {first, GT_ITEM_COUNT(&line->pieces, struct piece) - first};
@@ -128,35 +129,46 @@ static struct plan compose(struct gt_line *line, size_t row)
     return plan;
 }
 
-/* Both sides have COPY_STRIDE bytes to spare, which saves a call and a jump on the size. */
+/* Both sides have SHORT_TEXT bytes to spare, which saves most pieces a call. */
 static inline uint8_t *copy_text(uint8_t *to, const uint8_t *from, size_t size)
 {
-    size_t done = 0;
-    do
-        memcpy(to + done, from + done, COPY_STRIDE);
-    while ((done += COPY_STRIDE) < size);
+    if (size <= SHORT_TEXT)
+        memcpy(to, from, SHORT_TEXT);
+    else
+        memcpy(to, from, size);
     return to + size;
 }
 
-/* Neighbouring timestamps share all but their last eight digits. */
-static inline uint8_t *write_number(struct gt_line *line, uint8_t *to, uint64_t value)
+static inline void write_two_digits(uint8_t *to, uint32_t value)
 {
-    const uint64_t split = 100000000;
-    if (value < split * split)
-        return gt_write_decimal(to, value);
-    if (value / split != line->leading_value) {
-        line->leading_value = value / split;
-        line->leading_size =
-            (size_t)(gt_write_decimal(line->leading_digits, value / split) - line->leading_digits);
-    }
-    /* The added 1 keeps the leading zeros, and is then written over. */
-    uint8_t *end = gt_write_decimal(to + line->leading_size - 1, split + value % split);
-    memcpy(to, line->leading_digits, 8);
-    memcpy(to + line->leading_size - 8, line->leading_digits + line->leading_size - 8, 8);
-    return end;
+    static const char pairs[] = "00010203040506070809101112131415161718192021222324"
+                                "25262728293031323334353637383940414243444546474849"
+                                "50515253545556575859606162636465666768697071727374"
+                                "75767778798081828384858687888990919293949596979899";
+    memcpy(to, pairs + (size_t)2 * value, 2);
 }
 
-void gt_line_print(struct gt_line *line, const struct gt_group *group, size_t row,
+/* Neighbouring timestamps share all but their last eight digits. */
+static inline uint8_t *write_number(struct gt_leading_digits *leading, uint8_t *to, uint64_t value)
+{
+    const uint64_t split = 100000000;
+    if (value < split)
+        return gt_write_decimal(to, value);
+    if (GT_UNLIKELY(value - leading->base >= split || value < leading->base)) {
+        leading->base = value / split * split;
+        leading->size = (size_t)(gt_write_decimal(leading->text, value / split) - leading->text);
+    }
+    memcpy(to, leading->text, 16);
+    to += leading->size;
+    uint32_t rest = (uint32_t)(value - leading->base), high = rest / 10000, low = rest % 10000;
+    write_two_digits(to, high / 100);
+    write_two_digits(to + 2, high % 100);
+    write_two_digits(to + 4, low / 100);
+    write_two_digits(to + 6, low % 100);
+    return to + 8;
+}
+
+static inline void print(struct gt_line *line, const struct gt_group *group, size_t row,
                    struct gt_bytes *out)
 {
     line->group = group;
@@ -168,7 +180,7 @@ void gt_line_print(struct gt_line *line, const struct gt_group *group, size_t ro
     size_t began = out->size;
     for (uint32_t i = 0; i < plan.piece_count; i++) {
         const struct piece *piece = &GT_ITEMS(&line->pieces, struct piece)[plan.first_piece + i];
-        uint8_t *at = gt_bytes_reserve(out, piece->text_size + COPY_STRIDE);
+        uint8_t *at = gt_bytes_reserve(out, piece->text_size + SHORT_TEXT);
         if (!at)
             return;
         at = copy_text(at, line->text.data + piece->text_offset, piece->text_size);
@@ -176,7 +188,7 @@ void gt_line_print(struct gt_line *line, const struct gt_group *group, size_t ro
         uint64_t value =
             piece->column != NO_COLUMN ? group->columns[piece->column].values[row] : UINT64_MAX;
         bool plain = value <= piece->largest_plain;
-        out->size = (size_t)((plain ? write_number(line, at, value) : at) - out->data);
+        out->size = (size_t)((plain ? write_number(&line->leading, at, value) : at) - out->data);
         if (plain || !piece->render || !has_room(line, out->size - began))
             continue;
         if (!rebuilt)
@@ -184,6 +196,18 @@ void gt_line_print(struct gt_line *line, const struct gt_group *group, size_t ro
         rebuilt = true;
         piece->render(line, out, piece->field, line->record);
     }
+}
+
+GT_FOR_MODERN_CPU static void print_on_modern_cpu(struct gt_line *line, const struct gt_group *group,
+                                                  size_t row, struct gt_bytes *out)
+{
+    print(line, group, row, out);
+}
+
+void gt_line_print(struct gt_line *line, const struct gt_group *group, size_t row,
+                   struct gt_bytes *out)
+{
+    (gt_cpu_is_modern() ? print_on_modern_cpu : print)(line, group, row, out);
 }
 
 void gt_line_free(struct gt_line *line)

@@ -48,9 +48,11 @@ struct gt_line {
     bool selector_varies;
     bool too_long; /* a line passed GT_MAX_LINE_BYTES, and was left incomplete */
 
-    uint64_t leading_value;
-    size_t leading_size;
-    uint8_t leading_digits[GT_DECIMAL_MAX];
+    struct gt_leading_digits {
+        uint64_t base;
+        size_t size;
+        uint8_t text[GT_DECIMAL_MAX];
+    } leading;
 };
 
 void gt_line_text(struct gt_line *line, const char *text);

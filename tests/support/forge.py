@@ -1,4 +1,4 @@
-"""Writes traces piece by piece, as docs/format.md has them, for what capture cannot be made to do."""
+"""Writes traces piece by piece, as docs/format.md has them, for what capture would not write."""
 
 import struct
 from dataclasses import dataclass, field
