@@ -169,7 +169,7 @@ static inline uint8_t *write_number(struct gt_leading_digits *leading, uint8_t *
 }
 
 static inline void print(struct gt_line *line, const struct gt_group *group, size_t row,
-                   struct gt_bytes *out)
+                         struct gt_bytes *out)
 {
     line->group = group;
     struct plan plan = GT_ITEMS(&line->plans, struct plan)[group->rows.items[row].template];
@@ -198,8 +198,9 @@ static inline void print(struct gt_line *line, const struct gt_group *group, siz
     }
 }
 
-GT_FOR_MODERN_CPU static void print_on_modern_cpu(struct gt_line *line, const struct gt_group *group,
-                                                  size_t row, struct gt_bytes *out)
+GT_FOR_MODERN_CPU static void print_on_modern_cpu(struct gt_line *line,
+                                                  const struct gt_group *group, size_t row,
+                                                  struct gt_bytes *out)
 {
     print(line, group, row, out);
 }

@@ -22,7 +22,7 @@ def peak_mib(work, *command):
 
 
 def decode(work):
-    slowest = float("inf")
+    slowest = slowest_piped = float("inf")
     table("Workload", "jsonl", "jsonl into a pipe", "csv", "text", "info")
     for name, path in measure.scripts(work).items():
         measure.capture(work, path, "--records", RECORDS)
@@ -33,11 +33,15 @@ def decode(work):
         ]
         row(name, *(f"{RECORDS / 1e6 / each:.1f}" for each in seconds))
         slowest = min(slowest, RECORDS / 1e6 / seconds[0])
+        slowest_piped = min(slowest_piped, RECORDS / 1e6 / seconds[1])
     small = peak_mib(work, *jsonl)
     measure.capture(work, path, "--records", 10 * RECORDS)
     large = peak_mib(work, *jsonl)
+    from_pipe = peak_mib(work, "sh", "-c", 'cat "$1" | "$0" -f jsonl -', GTDECODE, work.trace)
     return [
         target(f"jsonl at 3M records/s or more: {slowest:.1f}M at worst", slowest >= 3),
+        target(f"the same into a pipe: {slowest_piped:.1f}M at worst", slowest_piped >= 3),
+        target(f"flat memory from a pipe: {from_pipe:.1f} MiB", from_pipe < small + 2),
         target(f"flat memory: {small:.1f} MiB, and {large:.1f} for 10x as much", large < small + 2),
     ]
 

@@ -107,7 +107,7 @@ def test_a_limit_can_be_reached_but_not_passed(work, what):
         lambda: [rows(1)[0], records([0, 0], {0: (3, {})}, records=3)],
         lambda: [rows(1)[0], records([0], {0: (1, {})}, records=2)],
     ],
-    ids=["stream", "payload", "string", "field", "name", "word", "template", "few_rows", "many_rows", "count"],
+    ids=["stream", "payload", "string", "field", "name", "word", "id", "few", "many", "count"],
 )
 def test_a_chunk_that_lies_is_damage(work, chunks):
     work.trace.write_bytes(forge.trace(*chunks(), *forge.segment([GOOD])))

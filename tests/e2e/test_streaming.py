@@ -48,6 +48,37 @@ def test_a_pipe_gives_what_the_file_does(work, command, state):
     assert got.stderr == wanted.stderr.replace("./-", "-")
 
 
+@pytest.mark.parametrize("blocking", [True, False])
+def test_lines_that_wait_in_a_pipe_stay_as_they_were(work, blocking):
+    """Splicing moves gtdecode's own memory on unread, so it must never use that memory again."""
+    work.capture(workloads.training(), "--records", 20000, SIM_CALM=1)
+    with open(work.folder / "lines", "wb") as file:
+        work.run(*COMMANDS["jsonl"], work.trace, popen={"stdout": file})
+    source, sink = os.pipe()
+    os.set_blocking(sink, blocking)
+    got, parked = [], []
+
+    def collect():
+        got.append(os.read(parked[0], 1 << 16))
+        os.close(parked.pop(0))
+
+    with work.start(*COMMANDS["jsonl"], work.trace, popen={"stdout": sink}) as process:
+        os.close(sink)
+        while True:
+            out, into = os.pipe()
+            moved = os.splice(source, into, 1 << 16)
+            os.close(into)
+            parked.append(out)
+            if len(parked) > 100:
+                collect()
+            if not moved:
+                break
+    while parked:
+        collect()
+    os.close(source)
+    assert process.returncode == 0 and b"".join(got) == (work.folder / "lines").read_bytes()
+
+
 def test_a_redirected_file_needs_no_copy(work):
     with open(GOLDEN) as file:
         ran = work.run(GTDECODE, "-", popen={"stdin": file}, TMPDIR="/missing")

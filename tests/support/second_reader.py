@@ -218,7 +218,7 @@ def decode_times(data, rows):
         nonlocal bits
         expected, scale = state
         extra = max(symbol >> 2, 1) - 1
-        raw = min(((max(scale, 2) - 2) >> 2) + extra, 61)
+        raw = ((max(scale, 2) - 2) >> 2) + extra
         magnitude = ((symbol >> 1) - 2 * extra) << raw | bits & ((1 << raw) - 1)
         bits >>= raw
         error = -1 - magnitude if symbol & 1 else magnitude
