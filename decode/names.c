@@ -46,6 +46,7 @@ struct tree {
 
 /* About how long the subtree is when written out; 0 for what is no node. Which kinds of node have
  * children depends on the library's version, so the addresses decide. */
+/* NOLINTNEXTLINE(misc-no-recursion): no deeper than the name is long, like the parser */
 static uint32_t expanded_size(struct tree *tree, const struct demangle_component *node)
 {
     size_t distance = (uintptr_t)node - (uintptr_t)tree->nodes, index = distance / sizeof(*node);
