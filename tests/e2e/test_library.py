@@ -17,11 +17,12 @@ def sum_of(values):
     return len(numbers), sum(numbers) % 2**64
 
 
-@pytest.mark.parametrize("threads", [1, 3, 1000])
-def test_columns_outlive_their_batch_stream_and_job(work, threads):
-    by_rank = jobs.ranks(work, 8)
+def test_columns_outlive_their_batch_stream_and_job(work):
+    by_rank = jobs.ranks(work, 6)
     kernels = sum(by_rank, [])
-    got = sums(work, "concurrent_kernel", *work.traces(), threads=threads)
+    got = sums(work, "concurrent_kernel", *work.traces(), threads=1)
+    for threads in (2, 1000):
+        assert sums(work, "concurrent_kernel", *work.traces(), threads=threads) == got
     for column, member in [("end", "end"), ("name", "name"), ("grid_x", "gridX")]:
         assert got[column] == sum_of(kernel[member] for kernel in kernels)
     assert got["duration"] == sum_of(kernel["end"] - kernel["start"] for kernel in kernels)

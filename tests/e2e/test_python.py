@@ -5,6 +5,7 @@ import os
 import pickle
 import resource
 import struct
+import subprocess
 from collections import Counter
 
 import duckdb
@@ -48,7 +49,7 @@ def time_by_name(kernels):
 
 
 @pytest.mark.parametrize("count", [300, 12000])
-def test_every_member_of_every_kind_arrives(work, gtdecode, count):
+def test_every_member_of_the_usual_kinds_arrives(work, gtdecode, count):
     """The longer run makes the encoder move fields from templates into columns."""
     members = {}
     for line in work.run(harness.player(), "--members").stdout.splitlines():
@@ -65,6 +66,23 @@ def test_published_workloads_arrive(work, gtdecode, real_data, name):
     records = real_data.read(name)
     work.capture(records, GTRACE_API="all")
     script.assert_same(list(as_json_has_them(gtdecode.open(work.trace))), records)
+
+
+def test_every_kind_has_the_columns_that_gtdecode_prints(work, gtdecode):
+    listed = work.run(harness.player(), "--members").stdout.splitlines()
+    kinds = {line.split()[0] for line in listed}
+    work.capture([{"kind": kind} for kind in kinds], GTRACE_KINDS="all")
+    job = gtdecode.open(work.trace)
+    printed = work.decode()
+    assert len({record["kind"] for record in printed}) > 15
+    for record in printed:
+        table = job.table(record.pop("kind"))
+        table.validate(full=True)
+        assert set(record) <= set(table.column_names)
+    job.to_parquet(work.folder / "set")
+    for kind in job.kinds:
+        files = f"{work.folder}/set/kind={kind}/*/*"
+        assert duckdb.read_parquet(files).shape[0] == job.table(kind).num_rows
 
 
 def test_a_table_goes_straight_into_pyarrow_pandas_polars_and_duckdb(work, gtdecode):
@@ -178,6 +196,24 @@ def test_the_range_table_shows_each_open_range_once(work, gtdecode):
     assert sorted(rows(job.table("range"), *columns)) == jobs.RANGE_ROWS
     only_open = gtdecode.open(jobs.scripted(work, jobs.RANGES[:1], "killed.gtrace"))
     assert rows(only_open.table("range"), *columns) == [("epoch", 100, 0, None)]
+
+
+def test_a_killed_programs_open_nvtx_range_is_in_the_table(work, gtdecode):
+    def both_are_written():
+        seen = {(record["kind"], record.get("name")) for record in work.peek()}
+        return {("range", "done"), ("range_open", "stuck")} <= seen
+
+    program = harness.BUILD / "tests" / "nvtx" / "annotate"
+    options = {"NVTX_INJECTION64_PATH": harness.LIBRARY, "GTRACE_FLUSH_PERIOD": "20ms"}
+    with work.start(program, "idle", popen={"stdin": subprocess.PIPE}, **options) as process:
+        try:
+            harness.wait_until(both_are_written)
+        finally:
+            process.kill()
+    with pytest.warns(gtdecode.IncompleteTraceWarning):
+        ranges = gtdecode.open(work.trace).table("range")
+    ended = sorted((name, end > 0) for name, end in rows(ranges, "name", "end"))
+    assert ended == [("done", True), ("stuck", False)]
 
 
 def ten_chunks(work):
