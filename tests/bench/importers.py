@@ -10,7 +10,8 @@ from support import harness, import_samples, sources
 
 from bench import measure
 
-PEER_TRACES = ["v100_training", "a100_nccl", "a100_graphs", "h100_qwen", "ranks_0"]
+# HTA 0.5.0 fails one of its own assertions on h100_qwen.
+PEER_TRACES = ["v100_training", "a100_nccl", "a100_graphs", "ranks_0"]
 # The peer's clock starts once Python and its modules have loaded.
 PEER = """
 import sys, time
