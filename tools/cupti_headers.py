@@ -135,9 +135,11 @@ class Headers:
     def flag(self, constant: str) -> int:
         return self.constants("CUpti_ActivityFlag")[FLAG_PREFIX + constant]
 
-    def flag_words(self, flags: dict[str, str]) -> Words:
+    def flag_words(self, flags: dict[str, str], shift: int) -> Words:
         name = os.path.commonprefix(list(flags)).rpartition("_")[0].lower() + "_flag"
-        return Words(name, tuple(sorted((self.flag(c), word) for c, word in flags.items())))
+        return Words(
+            name, tuple(sorted((self.flag(c) >> shift, word) for c, word in flags.items()))
+        )
 
     def field(self, path: str, bit_offset: int, member: Any, view: rules.View) -> Field:
         declared, size, count = declared_type(member)
@@ -148,11 +150,11 @@ class Headers:
             offset -= offset % size
             bits = member.get_bitfield_width()
             field = replace(field, offset=offset, shift=bit_offset - offset * 8, bits=bits)
-        if view.mask:
-            mask = self.flag(view.mask)
+        if view.mask or view.is_beside_mask:
+            mask = sum(map(self.flag, [view.mask] if view.mask else view.flags or ()))
             field = replace(field, shift=(mask & -mask).bit_length() - 1, bits=mask.bit_count())
         if view.flags:
-            return replace(field, type="FLAGS", words=self.flag_words(view.flags))
+            return replace(field, type="FLAGS", words=self.flag_words(view.flags, field.shift))
         if view.enum:
             return replace(field, type=view.type or "ENUM", words=self.words(view.enum))
         if member.type.spelling == "CUpti_ActivityFlag":

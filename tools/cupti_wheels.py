@@ -73,8 +73,10 @@ def install(version: str, cache: Path = DEFAULT_CACHE) -> Release:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("versions", nargs="+", choices=RUNTIME_FOR, metavar="VERSION")
-    for version in parser.parse_args().versions:
+    choices = [*RUNTIME_FOR, "all"]
+    parser.add_argument("versions", nargs="+", choices=choices, metavar="VERSION|all")
+    versions = parser.parse_args().versions
+    for version in RUNTIME_FOR if "all" in versions else versions:
         install(version)
 
 

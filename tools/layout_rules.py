@@ -32,6 +32,7 @@ class View:
     # CUpti_ActivityFlag holds the flags of all kinds, with values that repeat: these are ours.
     flags: dict[str, str] | None = None  # constant without CUPTI_ACTIVITY_FLAG_, and its word
     mask: str | None = None  # a constant, likewise: only these bits belong to this view
+    is_beside_mask: bool = False  # flags that must keep to their own bits
     when: tuple[str | int, ...] = ()  # a member, then the words or values that select this view
     unless: tuple[str, ...] = ()  # the same, for those that do not
     role: str | None = None
@@ -94,8 +95,9 @@ class Kind:
         return views if isinstance(views, tuple) else (views,)
 
 
-def flags(prefix: str, *names: str) -> View:
-    return View(flags={f"{prefix}_{name}": name.lower() for name in names})
+def flags(prefix: str, *names: str, is_beside_mask: bool = False) -> View:
+    words = {f"{prefix}_{name}": name.lower() for name in names}
+    return View(flags=words, is_beside_mask=is_beside_mask)
 
 
 def api(summary: str, results: str) -> Kind:
@@ -144,7 +146,8 @@ def nvtx(struct: str, category: str, summary: str, views: Views) -> Kind:
 
 
 def access(prefix: str, *names: str) -> tuple[View, View]:
-    return flags(prefix, *names), View("access_size", "UINT", mask=f"{prefix}_SIZE_MASK")
+    size = View("access_size", "UINT", mask=f"{prefix}_SIZE_MASK")
+    return flags(prefix, *names, is_beside_mask=True), size
 
 
 STREAM = ("deviceId", "contextId", "streamId")
@@ -158,10 +161,13 @@ KERNEL: Views = {
         "access_policy_window", blob=Blob("a `CUaccessPolicyWindow`", "CUaccessPolicyWindow")
     ),
 }
+# As columns, these cost a difference each; in templates, their combinations would be endless.
+BLOCK: Views = {"address": View(type="ADDRESS", role="COUNTER"), "bytes": COUNTER}
 MEMORY: Views = {
+    **BLOCK,
     "memoryPoolConfig.address": View("pool_address", "ADDRESS"),
     "memoryPoolConfig.releaseThreshold": View("pool_release_threshold"),
-    "memoryPoolConfig.utilizedSize": View("pool_utilized_size"),
+    "memoryPoolConfig.utilizedSize": View("pool_utilized_size", role="COUNTER"),
     "memoryPoolConfig.pool.size": View(
         "pool_size", when=("memoryPoolConfig.memoryPoolType", "local")
     ),
@@ -171,7 +177,8 @@ MEMORY: Views = {
 }
 MIGRATIONS = ("bytes_transfer_htod", "bytes_transfer_dtoh", "bytes_transfer_dtod")
 UNIFIED_MEMORY: Views = {
-    "address": View(type="ADDRESS", role="COUNTER"),
+    "address": BLOCK["address"],
+    "value": COUNTER,
     "flags": (
         View(
             "migration_cause",
@@ -254,7 +261,7 @@ METRIC: Views = {
     **{f"value.metricValue{m}": View(f"value_{m.lower()}") for m in ("Double", "Uint64", "Int64")},
 }
 INSTRUCTION = (
-    flags("INSTRUCTION", "VALUE_INVALID"),
+    flags("INSTRUCTION", "VALUE_INVALID", is_beside_mask=True),
     View("instruction_class", enum="CUpti_ActivityInstructionClass", mask="INSTRUCTION_CLASS_MASK"),
 )
 COMMAND_BUFFER = Blob(
@@ -342,7 +349,9 @@ CALLS = {
     "jit": Kind("Jit*", "OTHER", "Just-in-time compilation and its cache"),
 }
 ALLOCATION = {
-    "memory": Kind("Memory", "OTHER", "Allocations, each from its start to its release"),
+    "memory": Kind(
+        "Memory", "OTHER", "Allocations, each from its start to its release", views=BLOCK
+    ),
     "memory2": Kind("Memory*", "OTHER", "Each allocation and each release", views=MEMORY),
     "memory_pool": Kind("MemoryPool*", "OTHER", "Pools created, trimmed and destroyed"),
     "unified_memory_counter": Kind(

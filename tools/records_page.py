@@ -19,9 +19,10 @@ INTRODUCTION = """\
 <!-- Written by tools/generate_layouts.py. Change layout_rules.py or records_page.py and run it. -->
 # CUDA records
 
-gtrace decodes all {count} of CUPTI's record kinds, for CUDA {first} to {last}. The layouts come from
-each release's headers, and the tests check them against those headers and against the release's
-own record walker. Those tests use no GPU: the records in them come from a simulator.
+gtrace decodes all {count} of CUPTI's record kinds, for CUDA {first} to {last}.
+The layouts come from each release's headers, and the tests check them against those headers and
+against the release's own record walker. Those tests use no GPU: their records come from a
+simulator.
 
 ## Choosing kinds
 
@@ -31,7 +32,7 @@ own record walker. Those tests use no GPU: the records in them come from a simul
 |---|---|
 | `minimal` | Kernels, copies, fills and devices |
 | `default` | Also calls, contexts, streams and `nvtx`, which is gtrace's own capture of NVTX |
-| `all` | Every kind but those that run kernels one at a time, hide other records, or cannot be enabled |
+| `all` | Also every kind that CUPTI can enable without serialising kernels or hiding records |
 | `default,synchronization` | A preset and one more kind |
 | `all,-driver` | A preset without a kind |
 | `-driver` | A list that starts with a removal starts from `default` |
@@ -49,8 +50,6 @@ own record walker. Those tests use no GPU: the records in them come from a simul
 
 SET_UP = """\
 ## Kinds that need more than enabling
-
-[Settings](settings.md) says what gtrace does for these.
 
 | Kind | What it takes |
 |---|---|"""

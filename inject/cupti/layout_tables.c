@@ -477,8 +477,8 @@ static const struct gt_word metric_value_utilization_level_list[] = {
 static const struct gt_words metric_value_utilization_level_words = {metric_value_utilization_level_list, GT_COUNT(metric_value_utilization_level_list)};
 
 static const struct gt_word global_access_kind_flag_list[] = {
-    {256, "load"},
-    {512, "cached"},
+    {1, "load"},
+    {2, "cached"},
 };
 static const struct gt_words global_access_kind_flag_words = {global_access_kind_flag_list, GT_COUNT(global_access_kind_flag_list)};
 
@@ -794,7 +794,7 @@ static const struct gt_word device_attribute_list[] = {
 static const struct gt_words device_attribute_words = {device_attribute_list, GT_COUNT(device_attribute_list)};
 
 static const struct gt_word shared_access_kind_flag_list[] = {
-    {256, "load"},
+    {1, "load"},
 };
 static const struct gt_words shared_access_kind_flag_words = {shared_access_kind_flag_list, GT_COUNT(shared_access_kind_flag_list)};
 
@@ -1280,7 +1280,7 @@ static const struct gt_field source_locator_fields_18[] = {
 };
 
 static const struct gt_field global_access3_fields_18[] = {
-    {F("flags", 4, 4, FLAGS, NONE), .words = &global_access_kind_flag_words},
+    {F("flags", 4, 4, FLAGS, NONE), .shift = 8, .bits = 2, .words = &global_access_kind_flag_words},
     {F("access_size", 4, 4, UINT, NONE), .bits = 8},
     {F("source_locator_id", 8, 4, UINT, NONE)},
     {F("correlation_id", 12, 4, UINT, CORRELATION)},
@@ -1412,7 +1412,7 @@ static const struct gt_field metric_instance_fields_18[] = {
 };
 
 static const struct gt_field instruction_execution_fields_18[] = {
-    {F("flags", 4, 4, FLAGS, NONE), .words = &instruction_value_flag_words},
+    {F("flags", 4, 4, FLAGS, NONE), .bits = 1, .words = &instruction_value_flag_words},
     {F("instruction_class", 4, 4, ENUM, NONE), .shift = 1, .bits = 8, .words = &instruction_class_words},
     {F("source_locator_id", 8, 4, UINT, NONE)},
     {F("correlation_id", 12, 4, UINT, CORRELATION)},
@@ -1425,7 +1425,7 @@ static const struct gt_field instruction_execution_fields_18[] = {
 
 static const struct gt_field unified_memory_counter2_fields_18[] = {
     {F("counter_kind", 4, 4, ENUM, LANE), .words = &unified_memory_counter_kind_words},
-    {F("value", 8, 8, UINT, NONE)},
+    {F("value", 8, 8, UINT, COUNTER)},
     {F("start", 16, 8, UINT, START)},
     {F("end", 24, 8, UINT, END)},
     {F("address", 32, 8, ADDRESS, COUNTER)},
@@ -1467,7 +1467,7 @@ static const struct gt_field device_attribute_fields_18[] = {
 };
 
 static const struct gt_field shared_access_fields_18[] = {
-    {F("flags", 4, 4, FLAGS, NONE), .words = &shared_access_kind_flag_words},
+    {F("flags", 4, 4, FLAGS, NONE), .shift = 8, .bits = 1, .words = &shared_access_kind_flag_words},
     {F("access_size", 4, 4, UINT, NONE), .bits = 8},
     {F("source_locator_id", 8, 4, UINT, NONE)},
     {F("correlation_id", 12, 4, UINT, CORRELATION)},
@@ -1498,7 +1498,7 @@ static const struct gt_field pc_sampling_record_info_fields_18[] = {
 };
 
 static const struct gt_field instruction_correlation_fields_18[] = {
-    {F("flags", 4, 4, FLAGS, NONE), .words = &instruction_value_flag_words},
+    {F("flags", 4, 4, FLAGS, NONE), .bits = 1, .words = &instruction_value_flag_words},
     {F("instruction_class", 4, 4, ENUM, NONE), .shift = 1, .bits = 8, .words = &instruction_class_words},
     {F("source_locator_id", 8, 4, UINT, NONE)},
     {F("function_id", 12, 4, UINT, NONE)},
@@ -1678,8 +1678,8 @@ static const struct gt_field instantaneous_metric_instance_fields_18[] = {
 
 static const struct gt_field memory_fields_18[] = {
     {F("memory_kind", 4, 4, ENUM, NONE), .words = &memory_kind_words},
-    {F("address", 8, 8, ADDRESS, NONE)},
-    {F("bytes", 16, 8, UINT, NONE)},
+    {F("address", 8, 8, ADDRESS, COUNTER)},
+    {F("bytes", 16, 8, UINT, COUNTER)},
     {F("start", 24, 8, UINT, START)},
     {F("end", 32, 8, UINT, END)},
     {F("alloc_pc", 40, 8, ADDRESS, NONE)},
@@ -1731,8 +1731,8 @@ static const struct gt_field memory3_fields_18[] = {
     {F("memory_operation_type", 4, 4, ENUM, NONE), .words = &memory_operation_type_words},
     {F("memory_kind", 8, 4, ENUM, NONE), .words = &memory_kind_words},
     {F("correlation_id", 12, 4, UINT, CORRELATION)},
-    {F("address", 16, 8, ADDRESS, NONE)},
-    {F("bytes", 24, 8, UINT, NONE)},
+    {F("address", 16, 8, ADDRESS, COUNTER)},
+    {F("bytes", 24, 8, UINT, COUNTER)},
     {F("timestamp", 32, 8, UINT, START)},
     {F("pc", 40, 8, ADDRESS, NONE)},
     {F("process_id", 48, 4, UINT, NONE)},
@@ -1746,7 +1746,7 @@ static const struct gt_field memory3_fields_18[] = {
     {F("pool_release_threshold", 96, 8, UINT, NONE)},
     {F("pool_size", 104, 8, UINT, NONE), .selector = 14, .selected_by = 0x2},
     {F("pool_process_id", 104, 8, UINT, NONE), .selector = 14, .selected_by = 0x4},
-    {F("pool_utilized_size", 112, 8, UINT, NONE)},
+    {F("pool_utilized_size", 112, 8, UINT, COUNTER)},
 };
 
 static const struct gt_field memory_pool2_fields_18[] = {
@@ -1903,8 +1903,8 @@ static const struct gt_field memory4_fields_24[] = {
     {F("memory_operation_type", 4, 4, ENUM, NONE), .words = &memory_operation_type_words},
     {F("memory_kind", 8, 4, ENUM, NONE), .words = &memory_kind_words},
     {F("correlation_id", 12, 4, UINT, CORRELATION)},
-    {F("address", 16, 8, ADDRESS, NONE)},
-    {F("bytes", 24, 8, UINT, NONE)},
+    {F("address", 16, 8, ADDRESS, COUNTER)},
+    {F("bytes", 24, 8, UINT, COUNTER)},
     {F("timestamp", 32, 8, UINT, START)},
     {F("pc", 40, 8, ADDRESS, NONE)},
     {F("process_id", 48, 4, UINT, NONE)},
@@ -1918,7 +1918,7 @@ static const struct gt_field memory4_fields_24[] = {
     {F("pool_release_threshold", 96, 8, UINT, NONE)},
     {F("pool_size", 104, 8, UINT, NONE), .selector = 14, .selected_by = 0x2},
     {F("pool_process_id", 104, 8, UINT, NONE), .selector = 14, .selected_by = 0x4},
-    {F("pool_utilized_size", 112, 8, UINT, NONE)},
+    {F("pool_utilized_size", 112, 8, UINT, COUNTER)},
     {F("source", 120, 8, STRING, NONE)},
 };
 
@@ -1945,7 +1945,7 @@ static const struct gt_field memcpy6_fields_26[] = {
 
 static const struct gt_field unified_memory_counter3_fields_26[] = {
     {F("counter_kind", 4, 4, ENUM, LANE), .words = &unified_memory_counter_kind_words},
-    {F("value", 8, 8, UINT, NONE)},
+    {F("value", 8, 8, UINT, COUNTER)},
     {F("start", 16, 8, UINT, START)},
     {F("end", 24, 8, UINT, END)},
     {F("address", 32, 8, ADDRESS, COUNTER)},

@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import cupti_wheels
 import pytest
 from support import harness
 
@@ -49,8 +50,14 @@ def test_the_driver_loads_us_and_the_program_runs_on(unsanitized, public, variab
     assert public.traces() == []
 
 
-@pytest.mark.parametrize("release", harness.RELEASES)
+@pytest.mark.parametrize("release", cupti_wheels.RUNTIME_FOR)
 def test_the_tables_agree_with_the_real_library(unsanitized, public, release):
-    checked = run_unprivileged(public, "./check-tables", public.folder / f"cupti-{release}.so")
+    if not (cupti_wheels.DEFAULT_CACHE / release).is_dir():
+        pytest.skip(f"needs tools/cupti_wheels.py {release}")
+    library = Path(shutil.copy(harness.real_cupti(release), public.folder / "checked.so"))
+    checked = run_unprivileged(public, "./check-tables", library)
     cuda = release.rpartition(".")[0]
-    assert checked.stdout == f"CUDA {cuda}: cudaLaunchKernel cuMemAlloc_v2\n"
+    added = {"12.0": "jit", "12.8": "mem_decompress", "12.9": "confidential_compute_rotation"}
+    added |= {"13.1": "host_launch", "13.2": "green_context"}
+    last = added[max(version for version in added if version <= cuda)]
+    assert checked.stdout == f"CUDA {cuda}: cudaLaunchKernel cuMemAlloc_v2 {last}\n"

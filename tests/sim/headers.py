@@ -30,12 +30,20 @@ class Headers:
         start = self.text.rindex("typedef", 0, self.ends[name])
         return self.text[self.text.index("{", start) + 1 : self.ends[name]]
 
-    def constants(self, enum: str) -> list[str]:
-        return [item.split("=")[0].strip() for item in self.body(enum).split(",") if item.strip()]
+    def constants(self, enum: str) -> dict[str, int]:
+        """Empty for a type that is no enum."""
+        values: dict[str, int] = {}
+        items = self.body(enum).split(",") if enum in self.ends else []
+        value = -1
+        for name, _, given in (item.strip().partition("=") for item in items if ";" not in item):
+            if name:
+                value = eval(given, {}, values) if given else value + 1
+                values[name.strip()] = value
+        return values
 
     def members(self, struct: str) -> dict[str, str]:
         scopes: list[dict[str, str]] = [{}]
-        for declaration, mark in re.findall(r"([^{;]*)([{;])", self.body(struct)):
+        for declaration, mark in re.findall(r"(?<![^{;])([^{;]*)([{;])", self.body(struct)):
             if mark == "{":
                 scopes.append({})
                 continue
@@ -56,14 +64,15 @@ class Headers:
 
     def kinds(self) -> dict[str, Kind]:
         """By name in lower case, without those that the header calls unsupported."""
-        pattern = r"/\*\*((?:(?!\*/).)*)\*/\s*CUPTI_ACTIVITY_KIND_(\w+)\s*="
+        pattern = r"/\*\*((?:(?!\*/).)*)\*/\s*CUPTI_ACTIVITY_KIND_(\w+)\s*[=,]"
         kinds = {}
         for comment, name in re.findall(pattern, self.raw, re.S):
-            named = re.search(r"CUpti_Activity\w+", comment)
-            if not named or re.search(r"enum is[\s*]+unsupported", comment):
+            if name in ("INVALID", "COUNT") or re.search(r"enum is[\s*]+unsupported", comment):
                 continue
-            # That comment was not updated until 13.1.
-            struct = named[0] + "2" * (name == "JIT" and named[0] + "2" in self.ends)
+            # Some releases do not name one new kind's struct, or still name the old one of JIT.
+            named = re.findall(r"CUpti_Activity\w+", comment)
+            struct = named[0] if named else "CUpti_Activity" + name.title().replace("_", "")
+            struct += "2" * (name == "JIT" and struct + "2" in self.ends)
             members = self.members(struct)
             hidden = [path for path in members if HIDDEN.fullmatch(path)]
             reserved = next((path for path in hidden if "*" in members[path]), None)

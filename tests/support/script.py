@@ -46,13 +46,11 @@ WORDS = {
     "memoryOperationType": ["invalid", "allocation", "release"],
     "counterKind": UNIFIED_MEMORY,
 }
-TEXTS = {"name", "source", "domain", "cachePath", "fileName"}
-TEXTS |= {"srcFile", "funcName", "varName", "kernelName"}
 
 
 def write(path, records):
     def pair(key, value):
-        if key in TEXTS:
+        if isinstance(value, str) and key != "api":
             value = quote_from_bytes(value.encode("utf-8", "surrogateescape"))
         elif isinstance(value, bytes):
             value = value.hex()
