@@ -1,14 +1,20 @@
 /* Every way into the library. */
+#include <dlfcn.h>
 #include <errno.h>
 #include <unistd.h>
 
+#include "inject/control.h"
 #include "inject/cupti/capture.h"
+#include "inject/cupti/directives.h"
 #include "inject/environment.h"
 #include "inject/nvtx/nvtx.h"
 #include "inject/window.h"
 
 GT_EXPORT int InitializeInjection(void);
 GT_EXPORT int InitializeInjectionNvtx2(gt_nvtx_get_table *get_table);
+GT_EXPORT void acc_register_library(void *register_function, void *unregister_function,
+                                    void *lookup);
+GT_EXPORT struct gt_openmp_tool *ompt_start_tool(unsigned version, const char *runtime);
 
 /* The CUDA driver calls this during the first cuInit. Any result but 1 makes it unload us. */
 int InitializeInjection(void)
@@ -34,11 +40,49 @@ int InitializeInjectionNvtx2(gt_nvtx_get_table *get_table)
     return attached;
 }
 
+/* Sets `*function` to the one that ours hides by being preloaded, or to NULL. */
+static void find_hidden(const char *name, void *function)
+{
+    void *address = dlsym(RTLD_NEXT, name);
+    dlerror(); /* or the program's next call would report our failure */
+    memcpy(function, (void *)&address, sizeof(address));
+}
+
+/* An OpenACC runtime calls this as it starts, before it calls the driver. */
+void acc_register_library(void *register_function, void *unregister_function, void *lookup)
+{
+    int saved_errno = errno;
+    struct gt_session *session = gt_session_open();
+    void (*other_tool)(void *, void *, void *);
+    if (session && gt_wants_openacc(session) && InitializeInjection() && gt_cupti_in_use())
+        gt_introduce_openacc(gt_cupti_in_use(), session, register_function, unregister_function,
+                             lookup);
+    find_hidden(__func__, (void *)&other_tool);
+    errno = saved_errno;
+    if (other_tool)
+        other_tool(register_function, unregister_function, lookup);
+}
+
+/* The same for OpenMP, which takes only one tool. */
+struct gt_openmp_tool *ompt_start_tool(unsigned version, const char *runtime)
+{
+    int saved_errno = errno;
+    struct gt_session *session = gt_session_open();
+    struct gt_openmp_tool *tool = NULL, *(*other_tool)(unsigned, const char *);
+    if (session && gt_wants_openmp(session, gt_cupti_in_use()) && InitializeInjection() &&
+        gt_cupti_in_use())
+        tool = gt_introduce_openmp(gt_cupti_in_use());
+    find_hidden(__func__, (void *)&other_tool);
+    errno = saved_errno;
+    return tool || !other_tool ? tool : other_tool(version, runtime);
+}
+
 /* None of our threads came along, and they may have held any of our locks. */
 static void on_fork_child(void)
 {
     gt_session_after_fork();
     gt_window_after_fork();
+    gt_control_after_fork();
     gt_nvtx_after_fork();
 }
 

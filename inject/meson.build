@@ -1,19 +1,25 @@
 # `gtrace record` makes its flags from the same table.
 settings_source = files('settings.c')
 # `gtrace start` and `gtrace stop` share these.
-control_sources = files('process.c')
+control_sources = files('channel.c', 'process.c')
 
 inject_core = static_library(
   'gtinject-core',
   settings_source,
   control_sources,
   files(
+    'control.c',
+    'cupti/activities.c',
+    'cupti/api_filter.c',
     'cupti/capture.c',
+    'cupti/directives.c',
     'cupti/kinds.c',
     'cupti/layout_tables.c',
     'cupti/layouts.c',
     'cupti/library.c',
+    'cupti/options.c',
     'cupti/pacing.c',
+    'cupti/subscription.c',
     'environment.c',
     'flusher.c',
     'log.c',

@@ -8,6 +8,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "inject/cupti/api.h"
 #include "inject/environment.h"
 #include "inject/log.h"
 #include "writer/base/units.h"
@@ -85,6 +86,8 @@ static struct gt_session *create(void)
     describe_process(&session->metadata);
     gt_settings_from_environment(&session->settings, &session->metadata);
     session->kinds = gt_kinds_parse(session->settings.kinds);
+    if (session->settings.graphs == GT_GRAPHS_WHOLE)
+        session->kinds.has[GT_CUPTI_ACTIVITY_KIND_GRAPH_TRACE] = true;
     if (session->settings.keep_arguments)
         describe_arguments(&session->metadata);
     gt_expand_output_path(session->settings.output, &session->path);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "inject/cupti/kinds.h"
+#include "inject/outcome.h"
 #include "inject/settings.h"
 #include "writer/writer.h"
 
@@ -18,13 +19,6 @@ struct gt_session {
     /* Guarded by the session lock. */
     struct gt_bytes metadata; /* a payload */
     unsigned window;          /* the number of the window being recorded; 0 without windows */
-};
-
-/* What became of a file. */
-struct gt_outcome {
-    uint64_t records;
-    uint32_t whole;
-    char path[PATH_MAX]; /* empty if there was no activity, so no file */
 };
 
 /* Reads the settings, once per process, and starts nothing. NULL if memory has run out. */

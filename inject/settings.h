@@ -11,6 +11,22 @@ enum gt_overflow {
     GT_OVERFLOW_DROP
 };
 
+enum gt_graphs {
+    GT_GRAPHS_BY_NODE,
+    GT_GRAPHS_WHOLE
+};
+
+enum gt_sync_records {
+    GT_SYNC_RECORDS_AUTO,
+    GT_SYNC_RECORDS_ALL,
+    GT_SYNC_RECORDS_COMPLETED
+};
+
+enum gt_subscribers {
+    GT_SUBSCRIBERS_SEVERAL,
+    GT_SUBSCRIBERS_ONE
+};
+
 enum {
     GT_MAX_SETTINGS = 64
 };
@@ -36,6 +52,16 @@ struct gt_settings {
     uint64_t range_skip, range_count;
     uint64_t delay, duration;
     uint64_t windows;
+
+    /* CUPTI's options. A size or limit of 0 leaves its own. */
+    const char *api;
+    uint64_t graphs;       /* enum gt_graphs */
+    uint64_t sync_records; /* enum gt_sync_records */
+    uint64_t subscribers;  /* enum gt_subscribers */
+    uint64_t device_graphs, latency_timestamps, launch_attributes, allocation_source;
+    uint64_t event_timestamps, hardware_trace;
+    uint64_t pc_sampling_period; /* from 0, the shortest */
+    uint64_t device_buffer_size, device_buffer_limit, cdp_buffer_size, graph_buffer_size;
 
     char *copies[GT_MAX_SETTINGS]; /* the text that members above point to, where it is ours */
 };

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "inject/control.h"
 #include "inject/environment.h"
 #include "inject/log.h"
 #include "writer/base/units.h"
@@ -159,6 +160,8 @@ void gt_window_join(struct gt_session *session, const struct gt_window_source *s
     else if (first && windows.trigger <= GT_TRIGGER_TIME)
         open_locked(0);
     pthread_mutex_unlock(&windows.lock);
+    if (first && windows.trigger == GT_TRIGGER_COMMAND)
+        gt_control_listen(session);
 }
 
 /* Takes the lock at a moment when no file is being closed. */

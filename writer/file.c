@@ -8,23 +8,16 @@
 
 #include "writer/format/file_name.h"
 
-/* Programs expect the lowest free descriptor from their next open, so ours keeps out of the way. */
 enum {
-    HIGH_DESCRIPTOR = 900,
     MAX_SIBLINGS = 1000000
 };
 
-static int open_high(const char *path, int flags)
+static int open_to_append(const char *path, int flags)
 {
-    int low = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY | flags, 0666);
-    int high = low < 0 ? -1 : fcntl(low, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
-    if (high < 0)
-        return low;
-    close(low);
-    return high;
+    return open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY | flags, 0666);
 }
 
-static void make_parents(char *path)
+void gt_make_parents(char *path)
 {
     for (char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
@@ -41,42 +34,37 @@ static int open_unused_name(struct gt_file *file, const char *path)
         return -1;
     }
     if (stat(path, &existing))
-        make_parents(file->path);
+        gt_make_parents(file->path);
     else if (S_ISFIFO(existing.st_mode) || S_ISCHR(existing.st_mode))
-        return open_high(path, 0);
+        return open_to_append(path, 0);
     for (unsigned number = 2;; number++) {
-        int descriptor = open_high(file->path, O_CREAT | O_EXCL);
+        int descriptor = open_to_append(file->path, O_CREAT | O_EXCL);
         if (descriptor >= 0 || errno != EEXIST || number > MAX_SIBLINGS ||
             !gt_sibling_name(path, number, file->path, sizeof(file->path)))
             return descriptor;
     }
 }
 
-static bool descriptor_is_ours(const struct gt_file *file)
-{
-    struct stat status;
-    return !fstat(file->descriptor, &status) && status.st_dev == file->device &&
-           status.st_ino == file->inode;
-}
-
 /* The program may have closed our descriptor and opened something else under its number. */
 static void recover_descriptor(struct gt_file *file)
 {
-    if (file->error || descriptor_is_ours(file))
+    struct gt_descriptor reopened;
+    if (file->error || gt_descriptor_is_ours(&file->handle))
         return;
-    file->descriptor = open_high(file->path, 0);
-    if (file->descriptor < 0) {
+    if (!gt_descriptor_adopt(&reopened, open_to_append(file->path, 0))) {
         file->error = errno;
-    } else if (!descriptor_is_ours(file)) {
-        close(file->descriptor);
+    } else if (reopened.device != file->handle.device || reopened.inode != file->handle.inode) {
+        gt_descriptor_close(&reopened);
         file->error = ESTALE;
+    } else {
+        file->handle = reopened;
     }
 }
 
 static void write_all(struct gt_file *file, const void *data, size_t size)
 {
     for (const uint8_t *at = data; size && !file->error;) {
-        ssize_t written = write(file->descriptor, at, size);
+        ssize_t written = write(file->handle.number, at, size);
         if (written > 0) {
             at += written;
             size -= (size_t)written;
@@ -90,14 +78,10 @@ static void write_all(struct gt_file *file, const void *data, size_t size)
 void gt_file_create(struct gt_file *file, const char *path, struct gt_view metadata)
 {
     *file = (struct gt_file){0};
-    struct stat status;
-    file->descriptor = open_unused_name(file, path);
-    if (file->descriptor < 0 || fstat(file->descriptor, &status)) {
+    if (!gt_descriptor_adopt(&file->handle, open_unused_name(file, path))) {
         file->error = errno;
         return;
     }
-    file->device = status.st_dev;
-    file->inode = status.st_ino;
     struct gt_file_header header = {GT_FILE_MAGIC, GT_FORMAT_MAJOR, GT_FORMAT_MINOR};
     write_all(file, &header, sizeof(header));
     struct gt_chunk_header chunk = {.type = GT_CHUNK_METADATA, .payload_size = metadata.size};
@@ -130,8 +114,9 @@ void gt_file_close(struct gt_file *file, bool cut_off)
     if (!file->error)
         gt_file_append(file, &header, payload.data);
     /* Network file systems report a full disk only here. */
-    if (descriptor_is_ours(file) && close(file->descriptor) && !file->error)
-        file->error = errno;
+    int error = gt_descriptor_close(&file->handle);
+    if (!file->error)
+        file->error = error;
     gt_bytes_free(&payload);
     gt_bytes_free(&file->index.segments);
 }

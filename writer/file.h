@@ -2,15 +2,16 @@
 #pragma once
 
 #include <limits.h>
-#include <sys/types.h>
 
+#include "writer/descriptor.h"
 #include "writer/format/index.h"
 
 struct gt_file {
     char path[PATH_MAX]; /* the name that the file got */
-    int descriptor;
-    dev_t device;
-    ino_t inode;
+    union {
+        struct gt_descriptor handle;
+        int descriptor; /* its number */
+    };
     uint64_t size;
     uint32_t sequence;
     struct gt_index index; /* of what was written */
@@ -18,6 +19,8 @@ struct gt_file {
     uint64_t unwritten;    /* records, and noted losses, that came after the error */
 };
 
+/* Creates the folders above `path`, which it changes and restores. */
+void gt_make_parents(char *path);
 /* Creates `path` and any folders above it. An existing file is left alone, and the next free
  * sibling name is used; a pipe or device is written to. Failure shows in `file->error`. */
 void gt_file_create(struct gt_file *file, const char *path, struct gt_view metadata);

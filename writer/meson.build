@@ -40,6 +40,7 @@ ring_lib = static_library(
 writer_lib = static_library(
   'gtwriter',
   files(
+    'descriptor.c',
     'file.c',
     'notebook.c',
     'output.c',

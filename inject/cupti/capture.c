@@ -5,15 +5,18 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "inject/cupti/kinds.h"
+#include "inject/cupti/activities.h"
 #include "inject/cupti/layouts.h"
 #include "inject/cupti/library.h"
 #include "inject/cupti/pacing.h"
+#include "inject/cupti/subscription.h"
 #include "inject/flusher.h"
 #include "inject/log.h"
+#include "inject/window.h"
 #include "writer/base/units.h"
 
-#define DRAIN_TIMEOUT GT_SECOND
+#define DRAIN_TIMEOUT (30 * GT_SECOND)
+#define HURRIED_DRAIN_TIMEOUT GT_SECOND
 #define DRAIN_POLL GT_MILLISECOND
 #define EXIT_TIMEOUT (2 * GT_SECOND)
 
@@ -26,14 +29,14 @@ enum {
 static struct capture {
     struct gt_session *session;
     struct gt_cupti cupti;
-    void *subscriber;
     struct gt_cupti_layouts layouts;
-    struct gt_kind_set enabled;
+    struct gt_activities activities;
     struct gt_pacing pacing;
     struct gt_flusher flusher;
     _Atomic pid_t running_in;
-    atomic_uint held; /* buffers that CUPTI has not given back */
-    atomic_bool dead; /* CUPTI has turned itself off, and must not be called */
+    atomic_bool has_joined; /* so a window that opens now is later than CUDA's start */
+    atomic_uint held;       /* buffers that CUPTI has not given back */
+    atomic_bool dead;       /* CUPTI has turned itself off, and must not be called */
     atomic_bool saw_foreign_buffer;
 } capture;
 
@@ -96,40 +99,148 @@ static void flush(uint32_t flags)
 /* Never forced: that would lose the end times of running kernels for good. */
 static void on_tick(void)
 {
+    if (!capture.activities.on)
+        return;
     flush(0);
     gt_writer_flush(capture.session->writer);
 }
 
+static void on_fatal_error(const void *event)
+{
+    const struct gt_cupti_state_event *state = event;
+    capture.dead = true;
+    gt_writer_cut_off(capture.session->writer);
+    gt_session_warn(capture.session, "CUPTI stopped tracing after fatal error %d (%s)",
+                    state->result, state->message ? state->message : "no reason given");
+}
+
+static int site_of(const void *event)
+{
+    return ((const struct gt_cupti_api_event *)event)->site;
+}
+
+/* A reset is about to destroy what CUPTI has not collected. */
+static void on_reset(const void *event)
+{
+    if (site_of(event) == GT_CUPTI_API_ENTER)
+        flush(0);
+}
+
+static void on_profiler_start(const void *event)
+{
+    if (site_of(event) == GT_CUPTI_API_EXIT)
+        gt_window_open(0);
+}
+
+static void on_profiler_stop(const void *event)
+{
+    if (site_of(event) == GT_CUPTI_API_ENTER)
+        gt_window_close();
+}
+
+static void on_driver_ready(const void *event)
+{
+    gt_activities_on_driver_ready(&capture.activities);
+}
+
+static void on_context(const void *event)
+{
+    gt_activities_on_context(&capture.activities,
+                             ((const struct gt_cupti_resource_event *)event)->context);
+}
+
+enum need {
+    ALWAYS,
+    FOR_PROFILER_API,
+    FOR_SET_UP
+};
+
+#define DRIVER_CALL(name) GT_CUPTI_CB_DOMAIN_DRIVER_API, GT_CUPTI_DRIVER_TRACE_CBID_##name
+#define RUNTIME_CALL(name) GT_CUPTI_CB_DOMAIN_RUNTIME_API, GT_CUPTI_RUNTIME_TRACE_CBID_##name
+#define RESOURCE(name) GT_CUPTI_CB_DOMAIN_RESOURCE, GT_CUPTI_CBID_RESOURCE_##name
+
+static const struct {
+    int domain;
+    uint32_t id;
+    void (*handle)(const void *event);
+    enum need need;
+} events[] = {
+    {GT_CUPTI_CB_DOMAIN_STATE, GT_CUPTI_CBID_STATE_FATAL_ERROR, on_fatal_error},
+    {RUNTIME_CALL(cudaDeviceReset_v3020), on_reset},
+    {DRIVER_CALL(cuDevicePrimaryCtxReset), on_reset},
+    {DRIVER_CALL(cuDevicePrimaryCtxReset_v2), on_reset},
+    {RUNTIME_CALL(cudaProfilerStart_v4000), on_profiler_start, FOR_PROFILER_API},
+    {RUNTIME_CALL(cudaProfilerStop_v4000), on_profiler_stop, FOR_PROFILER_API},
+    {DRIVER_CALL(cuProfilerStart), on_profiler_start, FOR_PROFILER_API},
+    {DRIVER_CALL(cuProfilerStop), on_profiler_stop, FOR_PROFILER_API},
+    {RESOURCE(CU_INIT_FINISHED), on_driver_ready, FOR_SET_UP},
+    {RESOURCE(CONTEXT_CREATED), on_context, FOR_SET_UP},
+};
+
 static void on_event(void *user, int domain, uint32_t id, const void *event)
 {
     int saved_errno = errno;
-    if (domain == GT_CUPTI_CB_DOMAIN_STATE && id == GT_CUPTI_CBID_STATE_FATAL_ERROR) {
-        const struct gt_cupti_state_event *state = event;
-        capture.dead = true;
-        gt_writer_cut_off(capture.session->writer);
-        gt_session_warn(capture.session, "CUPTI stopped tracing after fatal error %d (%s)",
-                        state->result, state->message ? state->message : "no reason given");
-    } else if (domain != GT_CUPTI_CB_DOMAIN_STATE &&
-               ((const struct gt_cupti_api_event *)event)->site == GT_CUPTI_API_ENTER) {
-        flush(0); /* a device reset is about to destroy what CUPTI has not collected */
-    }
+    for (size_t i = 0; i < GT_COUNT(events); i++)
+        if (events[i].domain == domain && events[i].id == id)
+            events[i].handle(event);
     errno = saved_errno;
 }
 
-static void drain(void)
+static void begin(void)
 {
-    flush(0);
-    for (uint64_t deadline = gt_now() + DRAIN_TIMEOUT;
-         capture.held && !capture.dead && gt_now() < deadline; flush(0))
+    if (capture.dead)
+        gt_writer_cut_off(capture.session->writer);
+    else
+        gt_activities_enable(&capture.activities, capture.has_joined);
+}
+
+static void end(void)
+{
+    if (!capture.dead)
+        gt_activities_disable(&capture.activities);
+}
+
+/* Gives the GPU time to finish the work that has been launched. */
+static void await_buffers(const atomic_bool *hurry)
+{
+    uint64_t deadline = gt_now() + DRAIN_TIMEOUT;
+    for (flush(0); capture.held && !capture.dead && gt_now() < deadline; flush(0)) {
+        if (*hurry)
+            deadline = GT_MIN(deadline, gt_now() + HURRIED_DRAIN_TIMEOUT);
         gt_sleep(DRAIN_POLL);
-    /* Otherwise CUDA's own exit handlers would start a buffer that nothing flushes. */
-    for (int kind = 0; kind < GT_CUPTI_MAX_KINDS && !capture.dead; kind++)
-        if (capture.enabled.has[kind])
-            capture.cupti.ActivityDisable(kind);
+    }
+}
+
+static void take_the_rest(void)
+{
     flush(GT_CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     /* CUPTI's worker may be in the middle of handing one over. */
     for (int tries = 0; tries < 50 && capture.held && !capture.dead; tries++)
         gt_sleep(DRAIN_POLL);
+    unsigned held = capture.held;
+    if (held)
+        gt_writer_cut_off(capture.session->writer);
+    if (held && !capture.dead)
+        gt_session_warn(capture.session,
+                        "CUPTI kept %u buffers, so their records are missing; another "
+                        "profiler in the program may have taken it over",
+                        held);
+}
+
+static void drain(const atomic_bool *hurry)
+{
+    await_buffers(hurry);
+    take_the_rest();
+}
+
+static void drain_at_exit(void)
+{
+    static const atomic_bool hurry = true;
+    if (!capture.activities.on && !capture.held)
+        return;
+    await_buffers(&hurry);
+    end(); /* or CUDA's own exit handlers would start a buffer that nothing flushes */
+    take_the_rest();
 }
 
 static void on_exit_handler(void)
@@ -137,24 +248,18 @@ static void on_exit_handler(void)
     int saved_errno = errno;
     /* A forked child inherits this handler, and may have registered it again. */
     if (atomic_exchange(&capture.running_in, 0) == getpid()) {
-        bool drained = gt_flusher_finish(&capture.flusher, gt_now() + EXIT_TIMEOUT);
-        unsigned held = capture.held;
-        if (!drained || held)
+        gt_window_finish();
+        if (!gt_flusher_finish(&capture.flusher, gt_now() + EXIT_TIMEOUT)) {
             gt_writer_cut_off(capture.session->writer);
-        if (!drained)
             gt_session_warn(capture.session, "CUPTI's last flush hangs; its records are missing");
-        else if (held && !capture.dead)
-            gt_session_warn(capture.session,
-                            "CUPTI kept %u buffers, so their records are missing; another "
-                            "profiler in the program may have taken it over",
-                            held);
+        }
     }
     errno = saved_errno;
 }
 
 static bool give_up(const char *reason)
 {
-    gt_log(GT_LOG_WARNING, "%s; the program runs untraced", reason);
+    gt_log(GT_LOG_WARNING, "%s; the GPU is not traced", reason);
     return false;
 }
 
@@ -184,7 +289,8 @@ static bool connect_to_cupti(void)
         return give_up(reason);
     }
     /* After a failure here, further calls can crash. */
-    int result = cupti->Subscribe(&capture.subscriber, on_event, NULL);
+    bool share = capture.session->settings.subscribers == GT_SUBSCRIBERS_SEVERAL;
+    int result = gt_cupti_subscribe(cupti, share, on_event);
     return !result || refused("start", result);
 }
 
@@ -198,11 +304,13 @@ static bool start_writer(void)
     snprintf(version, sizeof(version), "%u", capture.cupti.version);
     gt_session_describe(session, "cupti_path", capture.cupti.path);
     gt_session_describe(session, "cupti_version", version);
+    if (capture.cupti.shared)
+        gt_session_describe(session, "cupti_subscribers", "several");
 
     bool only_descriptions = !session->kinds.nvtx;
     for (int kind = 0; kind < GT_CUPTI_MAX_KINDS; kind++) {
         const struct gt_layout *layout = capture.layouts.by_kind[kind];
-        if (capture.enabled.has[kind] && layout && layout->category != GT_CATEGORY_DESCRIPTION)
+        if (session->kinds.has[kind] && layout && layout->category != GT_CATEGORY_DESCRIPTION)
             only_descriptions = false;
     }
     if (!gt_session_start(session, only_descriptions))
@@ -215,61 +323,59 @@ static bool start_writer(void)
     return true;
 }
 
+/* Capture works without these, and older releases lack some of them. */
+static void listen_for_events(void)
+{
+    const bool needed[] = {
+        [ALWAYS] = true,
+        [FOR_PROFILER_API] =
+            gt_window_trigger(&capture.session->settings) == GT_TRIGGER_PROFILER_API,
+        [FOR_SET_UP] = gt_activities_need_resource_events(&capture.activities),
+    };
+    for (size_t i = 0; i < GT_COUNT(events); i++)
+        if (needed[events[i].need])
+            capture.cupti.EnableCallback(1, capture.cupti.subscriber, events[i].domain,
+                                         events[i].id);
+}
+
 static bool register_callbacks(void)
 {
-    static const struct {
-        int domain;
-        uint32_t id;
-    } events[] = {
-        {GT_CUPTI_CB_DOMAIN_STATE, GT_CUPTI_CBID_STATE_FATAL_ERROR},
-        {GT_CUPTI_CB_DOMAIN_RUNTIME_API, GT_CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020},
-        {GT_CUPTI_CB_DOMAIN_DRIVER_API, GT_CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxReset},
-        {GT_CUPTI_CB_DOMAIN_DRIVER_API, GT_CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxReset_v2},
-    };
     const struct gt_cupti *cupti = &capture.cupti;
     uint8_t zeroed = 1;
     size_t size = sizeof(zeroed);
-    /* Capture works without these, and older releases lack some of them. */
-    for (size_t i = 0; i < GT_COUNT(events); i++)
-        cupti->EnableCallback(1, capture.subscriber, events[i].domain, events[i].id);
     cupti->ActivitySetAttribute(GT_CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &zeroed);
     cupti->SetThreadIdType(GT_CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
     int result = cupti->ActivityRegisterCallbacks(on_request, on_complete);
     return !result || refused("take our buffers", result);
 }
 
-static void enable_kinds(void)
-{
-    for (int kind = 0; kind < GT_CUPTI_MAX_KINDS; kind++) {
-        int result = capture.enabled.has[kind] ? capture.cupti.ActivityEnable(kind) : 0;
-        if (!result)
-            continue;
-        capture.enabled.has[kind] = false;
-        gt_session_warn(capture.session, "CUPTI refuses to record %s (%s)",
-                        gt_words_find(&gt_cupti_kind_names, kind),
-                        gt_cupti_result_name(&capture.cupti, result));
-    }
-}
-
 static bool start_flusher(void)
 {
     capture.flusher = (struct gt_flusher){
-        .period = capture.session->settings.flush_period, .tick = on_tick, .finish = drain};
+        .period = capture.session->settings.flush_period, .tick = on_tick, .finish = drain_at_exit};
     return !gt_flusher_start(&capture.flusher) || give_up("cannot start a thread");
 }
 
 void gt_cupti_start(struct gt_session *session)
 {
+    static const struct gt_window_source source = {begin, end, drain};
     capture = (struct capture){.session = session};
-    capture.enabled = session->kinds;
     if (!connect_to_cupti())
         return;
     if (!start_writer() || !register_callbacks() || !start_flusher()) {
-        capture.cupti.Unsubscribe(capture.subscriber);
+        capture.cupti.Unsubscribe(capture.cupti.subscriber);
         return;
     }
-    enable_kinds();
+    gt_activities_init(&capture.activities, &capture.cupti, &capture.layouts, session);
+    listen_for_events();
+    gt_window_join(session, &source);
+    capture.has_joined = true;
     capture.running_in = getpid();
     /* Only now, so that it runs before the exit handlers that CUPTI has registered. */
     atexit(on_exit_handler);
+}
+
+const struct gt_cupti *gt_cupti_in_use(void)
+{
+    return capture.running_in == getpid() && !capture.dead ? &capture.cupti : NULL;
 }

@@ -2,7 +2,10 @@
  * exit. CUPTI is never finalised. */
 #pragma once
 
+#include "inject/cupti/api.h"
 #include "inject/session.h"
 
 /* Call from the driver's injection hook. Failure gets one line on stderr; the program runs on. */
 void gt_cupti_start(struct gt_session *session);
+/* NULL unless capture has started in this process and CUPTI may be called. */
+const struct gt_cupti *gt_cupti_in_use(void);

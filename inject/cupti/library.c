@@ -143,9 +143,13 @@ bool gt_cupti_load(struct gt_cupti *cupti, const char *chosen_path, char *proble
     static const struct {
         const char *name;
         size_t offset;
+        bool optional;
     } functions[] = {
 #define ENTRY(name, parameters) {"cupti" #name, offsetof(struct gt_cupti, name)},
-        GT_CUPTI_FUNCTIONS(ENTRY)
+#define OPTIONAL(name, parameters) {"cupti" #name, offsetof(struct gt_cupti, name), true},
+        GT_CUPTI_FUNCTIONS(ENTRY) GT_CUPTI_OPTIONAL_FUNCTIONS(OPTIONAL)
+            GT_CUPTI_SHARING_FUNCTIONS(OPTIONAL)
+#undef OPTIONAL
 #undef ENTRY
     };
     void *handle = open_library(chosen_path);
@@ -159,8 +163,8 @@ bool gt_cupti_load(struct gt_cupti *cupti, const char *chosen_path, char *proble
     cupti->path = map->l_name;
     for (size_t i = 0; i < GT_COUNT(functions); i++) {
         void *address = dlsym(handle, functions[i].name);
-        if (!address) {
-            dlerror(); /* or the program's next call would report our failure */
+        dlerror(); /* or the program's next call would report our failure */
+        if (!address && !functions[i].optional) {
             snprintf(problem, size, "%s has no %s, so it is not a libcupti of CUDA 12 or later",
                      cupti->path, functions[i].name);
             return false;

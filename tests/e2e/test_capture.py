@@ -47,7 +47,12 @@ def test_the_library_needs_only_libc_and_exports_only_entry_points(work, unsanit
     assert "libc" in needed and needed <= {"libc", "libdl", "libpthread"}
     assert "NODELETE" in dynamic
     exported = work.run("nm", "-D", "--defined-only", "--format=just-symbols", LIBRARY).stdout
-    assert exported.split() == ["InitializeInjection", "InitializeInjectionNvtx2"]
+    assert exported.split() == [
+        "InitializeInjection",
+        "InitializeInjectionNvtx2",
+        "acc_register_library",
+        "ompt_start_tool",
+    ]
 
 
 def test_a_process_that_only_initialises_cuda_takes_no_name(work):

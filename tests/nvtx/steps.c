@@ -1,6 +1,7 @@
 /* An annotated CUDA program for the simulator, which does what each line of its input says and
  * then prints "ok":
- *   init, launch GRID_X, query, start, stop, push NAME, pop, begin NAME, end, name NAME */
+ *   init, close_files, launch GRID_X, query, start, stop, push NAME, pop, begin NAME, end, name
+ * NAME */
 #include <cuda.h>
 #include <nvtx3/nvToolsExt.h>
 #include <stdio.h>
@@ -32,6 +33,8 @@ int main(void)
         const char *verb = strsep(&argument, " ");
         if (!strcmp(verb, "init"))
             kernel = initialise();
+        else if (!strcmp(verb, "close_files"))
+            closefrom(3);
         else if (!strcmp(verb, "launch"))
             cuLaunchKernel(kernel, (unsigned)strtoul(argument, NULL, 10), 1, 1, 1, 1, 1, 0, NULL,
                            NULL, NULL);

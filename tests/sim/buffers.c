@@ -49,12 +49,6 @@ static bool worker_is_delivering;
 static pthread_t worker;
 static pid_t worker_process;
 
-static _Noreturn void crash(const char *reason)
-{
-    fprintf(stderr, "simulator: %s\n", reason);
-    abort();
-}
-
 static struct slot *slot_for_this_thread(void)
 {
     if (!sim.per_thread)
@@ -76,16 +70,16 @@ static struct buffer *request_buffer(void)
     sim.request(&buffer.data, &buffer.size, &buffer.max_records);
     sim_ledger.callback_cpu_ns += sim_clock(CLOCK_THREAD_CPUTIME_ID) - before;
     if (!buffer.data && CUPTI_API_VERSION < FIRST_TO_ACCEPT_NULL)
-        crash("the client gave no buffer");
+        sim_crash("the client gave no buffer");
     if (!buffer.data)
         return NULL;
     if ((uintptr_t)buffer.data % 8 || buffer.size < SIM_MAX_RECORD)
-        crash("the client's buffer is misaligned or too small");
+        sim_crash("the client's buffer is misaligned or too small");
     if (!sim.zeroed_by_client)
         memset(buffer.data, 0, buffer.size);
     else if (!sim.calm &&
              (buffer.data[0] || memcmp(buffer.data, buffer.data + 1, buffer.size - 1) != 0))
-        crash("the client promised a zeroed buffer");
+        sim_crash("the client promised a zeroed buffer");
     uint64_t held = ++sim_ledger.requests - sim_ledger.completions;
     if (held > sim_ledger.most_held)
         sim_ledger.most_held = held;

@@ -7,8 +7,7 @@
 
 enum {
     STATE_DOMAIN = 6,
-    FATAL_ERROR = 1,
-    ATTRIBUTE_PER_THREAD = 9
+    FATAL_ERROR = 1
 };
 
 struct sim_state sim;
@@ -18,13 +17,21 @@ static _Atomic CUpti_CallbackFunc subscriber;
 static void *subscriber_data;
 static atomic_bool wanted[STATE_DOMAIN + 1][SIM_CALLBACK_IDS];
 static uint64_t drop_every;
+static bool mute_scripts;
 
 __attribute__((constructor)) static void read_options(void)
 {
     sim.calm = sim_option("SIM_CALM");
     sim.kernel_extra = sim_option("SIM_KERNEL_EXTRA_BYTES");
     sim.per_thread = CUPTI_API_VERSION >= 130000;
+    mute_scripts = sim_option("SIM_MUTE_SCRIPTS");
     drop_every = sim_option("SIM_DROP_EVERY");
+}
+
+void sim_crash(const char *reason)
+{
+    fprintf(stderr, "simulator: %s\n", reason);
+    abort();
 }
 
 size_t sim_record_size(uint32_t kind)
@@ -59,6 +66,9 @@ static void announce(const char *call, bool entering)
 static void trace_record(const void *bytes, uint64_t finishes_at)
 {
     static _Atomic uint64_t seen;
+    /* A published trace is replayed whole, as its calls are the measure of our size. */
+    if (mute_scripts && sim_is_muted(bytes))
+        return;
     if (drop_every && ++seen % drop_every == 0) {
         sim_ledger.emitted++;
         sim_ledger.dropped++;
@@ -73,9 +83,9 @@ static void thread_done(uint64_t cpu_ns)
     sim_ledger.own_cpu_ns += cpu_ns;
 }
 
-static CUptiResult initialise(void)
+CUptiResult sim_initialise(void)
 {
-    static const struct sim_tracer tracer = {trace_record, sim_trace_operation, sim_describe_device,
+    static const struct sim_tracer tracer = {trace_record, sim_trace_operation, sim_on_driver_ready,
                                              announce, thread_done};
     CUptiResult failure = (CUptiResult)sim_option("SIM_INIT_ERROR");
     if (failure)
@@ -105,17 +115,24 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const
     return *name ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
 }
 
-CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback, void *data)
+CUptiResult sim_subscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback, void *data)
 {
     if (subscriber)
         return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
-    CUptiResult result = initialise();
+    CUptiResult result = sim_initialise();
     if (!result) {
         subscriber_data = data;
         subscriber = callback;
-        *handle = (CUpti_SubscriberHandle)&subscriber;
+        *handle = (CUpti_SubscriberHandle)&sim;
     }
     return result;
+}
+
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback, void *data)
+{
+    if (sim_option("SIM_OTHER_TOOL"))
+        return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+    return sim_subscribe(handle, callback, data);
 }
 
 CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle handle)
@@ -128,59 +145,20 @@ CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle handle)
 CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle handle,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId id)
 {
-    if (handle != (CUpti_SubscriberHandle)&subscriber || (int)domain > STATE_DOMAIN ||
+    if (handle != (CUpti_SubscriberHandle)&sim || (int)domain > STATE_DOMAIN ||
         id >= SIM_CALLBACK_IDS)
         return CUPTI_ERROR_INVALID_PARAMETER;
     wanted[domain][id] = enable;
     return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiSetThreadIdType(CUpti_ActivityThreadIdType type)
-{
-    sim.system_thread_ids = type == CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM;
-    return CUPTI_SUCCESS;
-}
-
-CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attribute, size_t *size, void *value)
-{
-    bool is_zeroed = attribute == CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER;
-    if (!is_zeroed && ((int)attribute != ATTRIBUTE_PER_THREAD || sim.request))
-        return CUPTI_ERROR_INVALID_PARAMETER;
-    if (*size != sizeof(uint8_t))
-        return CUPTI_ERROR_PARAMETER_SIZE_NOT_SUFFICIENT;
-    *(is_zeroed ? &sim.zeroed_by_client : &sim.per_thread) = *(uint8_t *)value;
-    return CUPTI_SUCCESS;
-}
-
 CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,
                                            CUpti_BuffersCallbackCompleteFunc complete)
 {
+    SIM_OLDER_CALL();
     sim.complete = complete;
     sim.request = request;
-    return initialise();
-}
-
-CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
-{
-    bool serial = kind == CUPTI_ACTIVITY_KIND_KERNEL;
-    if (!sim_record_size(kind))
-        return CUPTI_ERROR_INVALID_KIND;
-    if (kind == sim_option("SIM_REFUSE_KIND") ||
-        ((serial || kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) &&
-         sim.enabled[serial ? CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL : CUPTI_ACTIVITY_KIND_KERNEL]))
-        return CUPTI_ERROR_NOT_COMPATIBLE;
-    sim.enabled[kind] = true;
-    if (kind == CUPTI_ACTIVITY_KIND_MEMCPY)
-        sim.enabled[CUPTI_ACTIVITY_KIND_MEMCPY2] = true;
-    return initialise();
-}
-
-CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
-{
-    if (!sim_record_size(kind))
-        return CUPTI_ERROR_INVALID_KIND;
-    sim.enabled[kind] = false;
-    return CUPTI_SUCCESS;
+    return sim_initialise();
 }
 
 CUptiResult cuptiActivityFlushAll(uint32_t flags)
@@ -198,11 +176,18 @@ CUptiResult cuptiActivityFlushAll(uint32_t flags)
 
 CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream, size_t *dropped)
 {
+    SIM_OLDER_CALL();
     *dropped = atomic_exchange(&sim.dropped_unreported, 0);
     return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t valid, CUpti_Activity **record)
+{
+    SIM_OLDER_CALL();
+    return sim_next_record(buffer, valid, record);
+}
+
+CUptiResult sim_next_record(uint8_t *buffer, size_t valid, CUpti_Activity **record)
 {
     size_t at =
         *record ? (size_t)((uint8_t *)*record - buffer) + sim_record_size((*record)->kind) : 0;

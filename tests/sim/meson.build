@@ -32,7 +32,8 @@ foreach version, root : cupti_roots
   )
   cupti = shared_library(
     'cupti' + suffix,
-    files('buffers.c', 'cupti.c', 'delivery.c', 'ledger.c', 'operations.c'),
+    files('activity.c', 'buffers.c', 'cupti.c', 'delivery.c', 'ledger.c', 'operations.c'),
+    'sharing.c',
     # LeakSanitizer crashes on the dynamic thread-locals of a library that was loaded late.
     c_args: '-ftls-model=initial-exec',
     soversion: version.split('.')[0],

@@ -12,7 +12,7 @@ enum {
     .start = (operation)->start, .end = (operation)->end, .contextId = CONTEXT_ID, \
     .streamId = NULL_STREAM, .correlationId = (operation)->correlation
 
-void sim_describe_device(void)
+static void describe_device(void)
 {
     sim_device device = {.kind = CUPTI_ACTIVITY_KIND_DEVICE,
                          .flags = CUPTI_ACTIVITY_FLAG_DEVICE_CONCURRENT_KERNELS,
@@ -66,7 +66,7 @@ static void trace_set(const struct sim_operation *operation)
     sim_emit(&set, operation->end);
 }
 
-static void trace_context(const struct sim_operation *operation)
+static void describe_context(CUpti_ActivityKind kind, uint32_t correlation)
 {
     sim_context context = {.kind = CUPTI_ACTIVITY_KIND_CONTEXT,
                            .contextId = CONTEXT_ID,
@@ -76,9 +76,36 @@ static void trace_context(const struct sim_operation *operation)
                          .contextId = CONTEXT_ID,
                          .streamId = NULL_STREAM,
                          .flag = CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NULL,
-                         .correlationId = operation->correlation};
-    sim_emit(&context, 0);
-    sim_emit(&stream, 0);
+                         .correlationId = correlation};
+    if (kind == CUPTI_ACTIVITY_KIND_CONTEXT)
+        sim_emit(&context, 0);
+    if (kind == CUPTI_ACTIVITY_KIND_STREAM)
+        sim_emit(&stream, 0);
+}
+
+static void trace_context(const struct sim_operation *operation)
+{
+    CUpti_ResourceData resource = {.context = (CUcontext)&sim};
+    sim.has_context = true;
+    sim_notify(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_CREATED, &resource);
+    describe_context(CUPTI_ACTIVITY_KIND_CONTEXT, operation->correlation);
+    describe_context(CUPTI_ACTIVITY_KIND_STREAM, operation->correlation);
+}
+
+void sim_on_driver_ready(void)
+{
+    sim.driver_is_ready = true;
+    describe_device();
+    sim_notify(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CU_INIT_FINISHED,
+               &(CUpti_ResourceData){0});
+}
+
+void sim_describe_existing(CUpti_ActivityKind kind)
+{
+    if (kind == CUPTI_ACTIVITY_KIND_DEVICE && sim.driver_is_ready)
+        describe_device();
+    if (sim.has_context)
+        describe_context(kind, 0);
 }
 
 static void trace_call(const struct sim_operation *operation)
@@ -89,7 +116,8 @@ static void trace_call(const struct sim_operation *operation)
                     .end = operation->end,
                     .processId = (uint32_t)getpid(),
                     .correlationId = operation->correlation};
-    sim_emit(&call, 0);
+    if (!sim_is_muted(&call))
+        sim_emit(&call, 0);
 }
 
 void sim_trace_operation(const struct sim_operation *operation)

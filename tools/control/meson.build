@@ -1,1 +1,2 @@
-gtrace_sources += [settings_source, files('child.c', 'injection.c', 'record.c', 'start.c', 'stop.c')]
+gtrace_sources += [settings_source, control_sources]
+gtrace_sources += files('child.c', 'injection.c', 'record.c', 'remote.c', 'start.c', 'stop.c')

@@ -1,7 +1,41 @@
-#include "tools/cli.h"
 #include "tools/commands.h"
+#include "tools/control/remote.h"
+#include "writer/base/text.h"
+#include "writer/base/units.h"
+
+static error_t parse(int key, char *argument, struct argp_state *state)
+{
+    return gt_parse_targets(key, state, state->input);
+}
+
+static enum gt_exit on_reply(pid_t pid, const struct gt_channel_reply *reply)
+{
+    const struct gt_outcome *outcome = &reply->outcome;
+    const char *state = reply->status == GT_STATUS_DONE ? "stopped" : "was not recording";
+    if (!*outcome->path) {
+        gt_say("process %d: %s%s", pid, state,
+               reply->status == GT_STATUS_DONE ? ", with no activity, so no trace" : "");
+        return GT_EXIT_OK;
+    }
+    gt_say("process %d: %s; its last trace has %s records%s", pid, state,
+           gt_show_count(outcome->records).text, outcome->whole ? "" : " and is not complete");
+    struct gt_bytes line = {0};
+    gt_put_plain_text(&line, gt_view_of_text(outcome->path));
+    gt_bytes_put_byte(&line, '\n');
+    gt_print_and_free(&line);
+    return outcome->whole ? GT_EXIT_OK : GT_EXIT_INCOMPLETE;
+}
 
 int gt_command_stop(int argc, char **argv)
 {
-    gt_die("stop is not built yet");
+    static const struct argp argp = {
+        .parser = parse,
+        .args_doc = GT_TARGETS_USAGE,
+        .doc = "Stop recording in programs that run under `gtrace record --armed`, wait for their "
+               "traces, and print each one's path. The programs run on.\v" GT_TARGETS_HELP,
+    };
+    struct gt_targets targets = {0};
+    gt_parse_arguments(&argp, argc, argv, 0, &targets);
+    return gt_command_targets(targets, (struct gt_channel_request){.command = GT_COMMAND_STOP},
+                              on_reply);
 }
