@@ -31,7 +31,7 @@ def _row_groups(batches: Iterable[pa.RecordBatch]) -> Iterator[list[pa.RecordBat
 
 
 def _write_kind(stream: pa.RecordBatchReader, folder: Path) -> None:
-    # The folder's name holds the rank, and Spark refuses a column that is in both.
+    # The folder's name holds the rank.
     schema = stream.schema.remove(stream.schema.get_field_index("rank"))
     rising = [f.name for f in schema if f.name in _RISING and pa.types.is_integer(f.type)]
     options = {
