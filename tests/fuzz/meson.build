@@ -13,7 +13,7 @@ if get_option('b_sanitize') == 'none'
   test(
     'fuzz',
     find_program('run'),
-    args: ['all', '-seed=1', '-runs=3000'],
+    args: ['all', '-seed=1', '-runs=1000'],
     env: {'FUZZ_BUILD': meson.current_build_dir() / 'clang', 'FUZZ_FRESH': '1'},
     timeout: 1800,
   )

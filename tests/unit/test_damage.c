@@ -153,7 +153,8 @@ static void a_flipped_bit_in_the_file_header_costs_nothing(void **state)
 static size_t pick_offset(uint64_t *seed)
 {
     uint64_t dice = sim_random(seed);
-    return dice & 1 ? golden.chunks[dice / 2 % golden.count].end : dice / 2 % golden.bytes.size;
+    return dice & 1 ? golden.chunks[dice / 2 % golden.count].end
+                    : dice / 2 % (golden.bytes.size + 1);
 }
 
 /* Puts `copies` of a stretch in its place, or as many zeros if that is 1. */
