@@ -129,6 +129,14 @@ def test_well_sealed_chunks_that_do_not_add_up(work, fault):
     assert work.info(status=3)["damaged_places"] == 1
 
 
+def test_records_in_a_chunk_of_unknown_type_are_missed(work):
+    sealer, (first, chunk) = forge.Sealer(), forge.segment([GOOD])
+    data = forge.FILE_HEADER + sealer.seal(first, replace(chunk, type=77))
+    sealer.segments[-1][1].append(chunk)
+    work.trace.write_bytes(data + sealer.closing())
+    assert work.info(status=3)["damaged_places"] == 1
+
+
 def test_a_hole_of_a_terabyte(work):
     sealer = forge.Sealer()
     with open(work.trace, "wb") as file:
