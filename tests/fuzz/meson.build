@@ -1,5 +1,6 @@
 # `run` builds these with clang, in a folder of its own. Other builds list them only for the linter.
-foreach name, dependency : {'codec': format_dep, 'reader': decode_dep, 'settings': inject_core_dep}
+settings_dep = declare_dependency(sources: settings_source, dependencies: format_dep)
+foreach name, dependency : {'codec': format_dep, 'reader': decode_dep, 'settings': settings_dep}
   executable(
     'fuzz-' + name,
     name + '.c',
