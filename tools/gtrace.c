@@ -10,8 +10,12 @@ static const struct command {
     {"start", gt_command_start, "Start recording in a running program"},
     {"stop", gt_command_stop, "Stop recording in a running program"},
     {"report", gt_command_report, "Say where the time went"},
+    {"diff", gt_command_diff, "Compare runs, and fail if the program got slower"},
+    {"baseline", gt_command_baseline, "Sum up runs in a small file for diff"},
+    {"export", gt_command_export, "Write a trace for a viewer or a database"},
     {"import", gt_command_import, "Turn another profiler's file into a trace"},
     {"info", gt_command_info, "Say what a trace holds, and whether it is complete"},
+    {"doctor", gt_command_doctor, "Say what can be captured here, and how to mend the rest"},
 };
 
 static void print_usage(FILE *out)

@@ -29,6 +29,9 @@ gtrace_deps = [cli_dep]
 subdir('control')
 subdir('import')
 subdir('report')
+subdir('diff')
+subdir('export')
+subdir('doctor')
 
 gtrace = executable(
   'gtrace',

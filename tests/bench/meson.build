@@ -17,6 +17,11 @@ benchmarks = {
   'report': 'report',
   'import': 'importers',
   'library': 'library',
+  'load': 'load',
+  'diff': 'diff',
+  'export': 'export',
+  'ranks': 'ranks',
+  'page': 'page',
 }
 foreach name, module : benchmarks
   benchmark(name, python, args: ['-m', 'bench.' + module, name], env: python_env, timeout: 1800)

@@ -1,0 +1,1 @@
+gtrace_sources += files('export.c')
