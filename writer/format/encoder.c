@@ -217,14 +217,16 @@ static inline bool matches(const struct gt_encoder *encoder, const struct gt_sha
 static inline uint32_t template_of(struct gt_encoder *encoder, struct gt_shape *shape,
                                    const uint8_t *record, struct follow_up *follow_up)
 {
-    uint16_t *guess =
-        &encoder->guesses[encoder->history * GT_HASH_MULTIPLIER >> (64 - GT_GUESS_BITS)];
+    /* Other kinds come at odd moments, and would spoil the guesses for the program's loop. */
+    bool in_loop = shape->category == GT_CATEGORY_WORK || shape->category == GT_CATEGORY_CALL;
+    uint64_t *history = in_loop ? &encoder->history : &shape->history;
+    uint16_t *guess = &encoder->guesses[*history * GT_HASH_MULTIPLIER >> (64 - GT_GUESS_BITS)];
     uint32_t id = *guess - 1u;
     if (GT_UNLIKELY(!*guess || !matches(encoder, shape, record, id))) {
         id = look_up_template(encoder, shape, record, follow_up);
         *guess = (uint16_t)(id + 1);
     }
-    encoder->history = (encoder->history << 4) + (id + 1) * GT_HASH_MULTIPLIER;
+    *history = (*history << (in_loop ? 4 : 16)) + (id + 1) * GT_HASH_MULTIPLIER;
     return id;
 }
 

@@ -11,6 +11,7 @@ struct gt_shape {
     uint16_t word_count;
     uint16_t column_count, pointer_count;
     uint8_t category;
+    uint64_t history;       /* of its recent templates */
     struct gt_bytes rows;   /* struct gt_row, for the open chunk */
     struct gt_bytes values; /* uint64_t, `column_count` per row */
     uint64_t template_mask[GT_MAX_RECORD_BYTES / 8];
