@@ -16,6 +16,16 @@ def test_it_fails_a_trace_that_lacks_kernels(work, unsanitized):
     assert "kernels: got 0, expected 2000" in ran.stdout
 
 
+def test_a_warning_fails_a_check_of_its_own(work, unsanitized):
+    ran = work.run(*COMMAND, "--only", "sample", "no_remarks", status=1, SIM_REFUSE_KIND=2)
+    assert "refuses" in ran.stdout and ran.stdout.endswith("1 passed, 1 failed, 0 skipped\n")
+
+
+def test_it_stops_at_once_if_nothing_can_be_captured(work, unsanitized):
+    ran = work.run(*COMMAND, status=1, SIM_INIT_ERROR=39)
+    assert "another profiler" in ran.stdout and "==" not in ran.stdout
+
+
 def test_the_do_nothing_client_takes_the_records(work, unsanitized):
     client = harness.BUILD / "tests" / "gpu" / "libnullclient.so"
     work.run(harness.SAMPLE, CUDA_INJECTION64_PATH=client)

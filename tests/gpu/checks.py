@@ -73,8 +73,22 @@ def check_graphs(host):
     expect("kernels per node", list(tally(kernels, "graph_node_id", "grid_x").values()), [50] * 20)
 
 
+def check_launchers(host):
+    """The other two ways to load the library."""
+    program = host.cuda_program("threads")
+    host.run([host.gtrace, "record", "-o", host.traced("record")["GTRACE_OUTPUT"], *program])
+    output = host.traced("preload")["GTRACE_OUTPUT"]
+    host.run(program, LD_PRELOAD=host.library, GTRACE_OUTPUT=output)
+    for name in ("record", "preload"):
+        kernels_of(host.decode(name), 4000)
+
+
 def check_reset(host):
     kernels_of(host.trace("reset")[1], 200)
+
+
+def check_busy_reset(host):
+    kernels_of(host.trace("busy_reset")[1], 100)
 
 
 def check_unsynchronised(host):
@@ -104,7 +118,7 @@ def check_kill(host):
                 break
         process.kill()
     due = max(finished for when, finished in reports if when < reports[-1][0] - 1.2)
-    found = len(host.decode("killed", status=3).get("concurrent_kernel", []))
+    found = sum("spin" in k["name"] for k in host.decode("killed", status=3)["concurrent_kernel"])
     expect(f"are the {found} kernels in the file at least {due}", found >= due, True)
 
 
@@ -117,8 +131,11 @@ def between_markers(events):
 def check_pytorch(host):
     """CUPTI serves one profiler at a time, so these are two runs of one program."""
     theirs = between_markers(json.loads(host.run(host.torch_program("train", "profile")).stdout))
+    # torch.profiler leaves very long names mangled.
+    names = {event["name"] for event in theirs}
     ours = between_markers(
-        {"name": k["demangled"], "start": k["start"], "duration": k["end"] - k["start"]}
+        {"name": k["name"] if k["name"] in names else k["demangled"]}
+        | {"start": k["start"], "duration": k["end"] - k["start"]}
         for k in host.trace("pytorch", host.torch_program("train"))[1]["concurrent_kernel"]
     )
     expect("kernels by name", tally(ours, "name"), tally(theirs, "name"))
@@ -155,6 +172,11 @@ def check_pytorch_overhead(host):
     print_overhead(host, "PyTorch, add_", host.torch_program("launches"), 3, profiled)
 
 
+def check_no_remarks(host):
+    """Last, so that a warning or a loss in an earlier trace does not hide that check's result."""
+    expect("warnings and incomplete traces", host.remarks, [])
+
+
 def outcome(check, host):
     try:
         check(host)
@@ -175,10 +197,7 @@ def main():
     parser.add_argument("--only", nargs="+", choices=checks, default=checks)
     options = parser.parse_args()
     host = Host(options.build, options.keep or options.build / "gpu-traces")
-    probe = subprocess.run([host.build / "tests" / "sample"], capture_output=True, text=True)
-    if probe.returncode:
-        sys.exit(f"there is no usable GPU here: {probe.stderr.strip()}")
-    print(probe.stdout, end="")
+    host.preflight()
     counts = Counter()
     for name in options.only:
         print(f"\n== {name}", flush=True)

@@ -66,6 +66,7 @@ static void threads()
             cudaStream_t stream = new_stream();
             for (int i = 0; i < 500; i++)
                 empty<<<1, 1, 0, stream>>>();
+            CHECK(cudaGetLastError());
             CHECK(cudaStreamSynchronize(stream));
         });
     for (size_t i = 0; i < workers.size(); i++) {
@@ -129,16 +130,26 @@ static void unsynchronised()
 {
     for (int i = 0; i < 100; i++)
         spin<0><<<1, 1>>>(1000000);
-    CHECK(cudaGetLastError());
     puts("null");
 }
 
-// Always has a kernel in flight, and prints its count of finished ones until it is killed.
+// Resets the device while most of 100 kernels are still queued.
+static void busy_reset()
+{
+    unsynchronised();
+    CHECK(cudaGetLastError());
+    CHECK(cudaDeviceReset());
+}
+
+// After a burst of quick kernels it always has a slow one in flight, and prints its count of
+// finished ones until it is killed.
 static void endless()
 {
     cudaEvent_t done[2];
     for (cudaEvent_t &event : done)
         CHECK(cudaEventCreate(&event));
+    for (int i = 0; i < 3000; i++)
+        empty<<<1, 1>>>();
     for (long launched = 0;; launched++) {
         spin<0><<<1, 1>>>(10000000);
         CHECK(cudaEventRecord(done[launched % 2]));
@@ -171,11 +182,12 @@ int main(int argc, char **argv)
     } programs[] = {
         {"streams", streams}, {"threads", threads},     {"graphs", graphs},
         {"reset", reset},     {"durations", durations}, {"unsynchronised", unsynchronised},
-        {"endless", endless}, {"launches", launches},
+        {"endless", endless}, {"launches", launches},   {"busy_reset", busy_reset},
     };
     for (const auto &program : programs) {
         if (argc == 2 && !strcmp(argv[1], program.name)) {
             program.run();
+            CHECK(cudaGetLastError());
             return 0;
         }
     }
