@@ -194,7 +194,8 @@ static void begin(void)
     if (!self->session->kinds.nvtx)
         return;
     self->windows_begun = self->windows_begun % UINT16_MAX + 1;
-    gt_nvtx_current_window = self->window = self->windows_begun;
+    self->window = self->windows_begun;
+    gt_nvtx_current_window = self->windows_begun;
 }
 
 static void end(void)

@@ -113,16 +113,19 @@ static void count_loss(struct gt_nvtx_records *records)
     gt_notebook_loss(gt_writer_notebook(records->writer), GT_LOSS_MEMORY, 1);
 }
 
-static bool make_room(struct gt_nvtx_records *records)
+/* The buffer's next record, which is all zero. NULL, and counted as lost, if memory has run out. */
+static struct record *next_record(struct gt_nvtx_records *records)
 {
     const struct gt_buffer *buffer = records->buffer;
-    if (buffer && buffer->used + sizeof(struct record) <= buffer->capacity &&
-        buffer->strings.text.size < buffer->capacity)
-        return true;
-    gt_nvtx_submit(records);
-    if (!(records->buffer = gt_writer_lend(records->writer)))
-        count_loss(records);
-    return records->buffer;
+    if (GT_UNLIKELY(!buffer || buffer->used + sizeof(struct record) > buffer->capacity ||
+                    buffer->strings.text.size >= buffer->capacity)) {
+        gt_nvtx_submit(records);
+        buffer = records->buffer = gt_writer_lend(records->writer);
+    }
+    if (buffer)
+        return (struct record *)(void *)(buffer->data + buffer->used);
+    count_loss(records);
+    return NULL;
 }
 
 /* The text's id + 1, or 0 for none. Sets `failed` when memory runs out. */
@@ -142,13 +145,13 @@ static uint64_t string_id(struct gt_nvtx_records *records, struct gt_view text, 
     return *seen + 1;
 }
 
-static void append(struct gt_nvtx_records *records, const struct record *record, bool failed)
+static void commit(struct gt_nvtx_records *records, struct record *record, bool failed)
 {
     if (GT_UNLIKELY(failed)) {
+        *record = (struct record){0};
         count_loss(records);
         return;
     }
-    memcpy(records->buffer->data + records->buffer->used, record, sizeof(*record));
     records->buffer->used += sizeof(*record);
     records->count++;
 }
@@ -170,54 +173,62 @@ static uint64_t widened_payload(const struct gt_nvtx_details *details)
     return payload;
 }
 
-static inline void put(struct gt_nvtx_records *records, struct record record,
-                       const struct gt_nvtx_annotation *annotation)
+static void put(struct gt_nvtx_records *records, enum kind kind,
+                const struct gt_nvtx_annotation *annotation, uint32_t thread_id, uint64_t end,
+                uint32_t end_thread_id)
 {
     const struct gt_nvtx_details *details = &annotation->details;
     const struct gt_nvtx_name *category =
         details->category ? gt_nvtx_category(details->domain, details->category) : NULL;
+    struct record *record = next_record(records);
     bool failed = false;
-    if (!make_room(records))
+    if (!record)
         return;
-    record.start = annotation->event.time;
-    record.style = annotation->event.id & GT_NVTX_START_END ? START_END : PUSH_POP;
-    record.name = string_id(records, (struct gt_view){details->text, details->text_size}, &failed);
+    record->kind = kind;
+    record->thread_id = thread_id;
+    record->start = annotation->event.time;
+    record->end = end;
+    if (annotation->event.id & GT_NVTX_START_END) {
+        record->style = START_END;
+        record->end_thread_id = end_thread_id;
+    }
+    record->name = string_id(records, (struct gt_view){details->text, details->text_size}, &failed);
     if (details->domain)
-        record.domain = string_id(records, details->domain->text, &failed);
+        record->domain = string_id(records, details->domain->text, &failed);
     if (category)
-        record.category_name = string_id(records, category->text, &failed);
-    record.category = details->category;
-    record.color = details->color;
-    record.payload_type = details->payload_type;
-    record.payload = widened_payload(details);
-    append(records, &record, failed);
+        record->category_name = string_id(records, category->text, &failed);
+    record->category = details->category;
+    record->color = details->color;
+    record->payload_type = details->payload_type;
+    record->payload = widened_payload(details);
+    commit(records, record, failed);
 }
 
 void gt_nvtx_put_range(struct gt_nvtx_records *records, const struct gt_nvtx_annotation *begin,
                        uint32_t thread_id, uint64_t end, uint32_t end_thread_id)
 {
-    put(records, (struct record){RANGE, thread_id, .end = end, .end_thread_id = end_thread_id},
-        begin);
+    put(records, RANGE, begin, thread_id, end, end_thread_id);
 }
 
 void gt_nvtx_put_open_range(struct gt_nvtx_records *records, const struct gt_nvtx_annotation *begin,
                             uint32_t thread_id)
 {
-    put(records, (struct record){RANGE_OPEN, thread_id}, begin);
+    put(records, RANGE_OPEN, begin, thread_id, 0, 0);
 }
 
 void gt_nvtx_put_mark(struct gt_nvtx_records *records, const struct gt_nvtx_annotation *mark,
                       uint32_t thread_id)
 {
-    put(records, (struct record){MARK, thread_id}, mark);
+    put(records, MARK, mark, thread_id, 0, 0);
 }
 
 void gt_nvtx_put_thread_name(struct gt_nvtx_records *records, uint32_t thread_id,
                              struct gt_view name)
 {
+    struct record *record = next_record(records);
     bool failed = false;
-    if (!make_room(records))
+    if (!record)
         return;
-    struct record record = {THREAD_NAME, thread_id, .name = string_id(records, name, &failed)};
-    append(records, &record, failed);
+    *record = (struct record){THREAD_NAME, thread_id, .name = string_id(records, name, &failed)};
+    commit(records, record, failed);
 }

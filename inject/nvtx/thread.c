@@ -55,7 +55,8 @@ static void connect_to_collector(struct gt_nvtx_thread *thread)
     }
     thread->ring = ring;
     thread->id = (uint32_t)gettid();
-    thread->head = thread->tail = 0;
+    thread->head = 0;
+    thread->tail = 0;
     thread->limit = GT_NVTX_WAKE_BYTES;
     gt_nvtx_collector_add(thread);
 }

@@ -20,7 +20,9 @@ void gt_nvtx_trigger_init(const struct gt_settings *settings)
     gt_nvtx_has_trigger = gt_window_trigger(settings) == GT_TRIGGER_RANGE;
     trigger.settings = settings;
     trigger.whole = trigger.name = gt_view_of_text(settings->range);
-    trigger.watched = trigger.passed = trigger.done = 0;
+    trigger.watched = 0;
+    trigger.passed = 0;
+    trigger.done = false;
     if (at) {
         trigger.name.size = (size_t)(at - settings->range);
         trigger.domain = gt_view_of_text(at + 1);

@@ -205,4 +205,4 @@ def test_cupti_is_shared_where_it_allows_that(work, variables, subscribers):
 def test_when_another_tool_has_cupti_nvtx_is_still_recorded(work):
     lines = ["init", "push step", "launch 1", "pop"]
     said = work.steps(lines, CUDA_INJECTION64_PATH=LIBRARY, SIM_OTHER_TOOL=1)
-    assert "another profiler" in said and work.info()["kinds"] == {"range": 1}
+    assert "another profiler" in said and {r["name"] for r in work.decode()} == {"step"}

@@ -41,7 +41,7 @@ def test_nesting_domains_and_misuse(work):
     before = time.time_ns()
     assert play(work, "nesting").stdout == "-1 0 1 0 1 0 0 1\n"
     after = time.time_ns()
-    records = work.decode("--kind", "range,mark")
+    records = work.annotations("range,mark")
     found = by_name(records)
     assert len(records) == len(found) == 7
     outer, inner, crossing, mark = fields(found, "outer", "inner", "crossing", "mark")
@@ -56,7 +56,7 @@ def test_nesting_domains_and_misuse(work):
 
 def test_attributes(work):
     play(work, "attributes")
-    records = work.decode("--kind", "range")
+    records = work.annotations("range")
     described = ("name", "domain", "category", "category_name", "color", "style")
     assert [fields(r, *described) for r in sorted(records, key=lambda r: r["start"])] == [
         ("registered", "dömäne", 7, "domain's seven", 0xFF00FF7F, "start_end"),
@@ -85,13 +85,13 @@ def test_attributes(work):
 def test_long_names_of_every_byte(work):
     play(work, "long_names")
     text = bytes(range(1, 256)) * 4200
-    names = [r["name"].encode(errors="surrogateescape") for r in work.decode("--kind", "range")]
+    names = [r["name"].encode(errors="surrogateescape") for r in work.annotations("range")]
     assert names == [text[: 2**power] for power in range(21) for _ in range(3)]
 
 
 def test_threads_that_outrun_their_rings_lose_nothing(work):
     play(work, "threads", 6000)
-    records = work.decode("--kind", "range")
+    records = work.annotations("range")
     assert list(Counter(fields(r, "thread_id", "name") for r in records).values()) == [6000] * 16
     for thread in {r["thread_id"] for r in records}:
         own = [r for r in records if r["thread_id"] == thread]
@@ -103,9 +103,16 @@ def test_threads_that_outrun_their_rings_lose_nothing(work):
         assert times == sorted(times)
 
 
+def test_with_overflow_drop_every_range_is_written_or_counted(work):
+    settings = {"GTRACE_OVERFLOW": "drop", "GTRACE_MEMORY_CAP": "64K", "GTRACE_FLUSH_PERIOD": "1h"}
+    play(work, "threads", 6000, GTRACE_BUFFER_SIZE="64K", **settings)
+    info = work.info(status=3)
+    assert info["records"] + info["losses"]["overflow"] == 96_000
+
+
 def test_a_range_may_end_on_another_thread(work):
     play(work, "handover", 5000)
-    records = work.decode("--kind", "range")
+    records = work.annotations("range")
     ended = [r for r in records if r["end"]]
     assert (len(records), len(ended)) == (40_000, 39_999)
     assert all(r["start"] <= r["end"] for r in ended)
@@ -125,7 +132,7 @@ def test_ranges_that_are_never_popped_use_bounded_memory(work, unsanitized):
     ran = play(work, "leak", 600_000, GTRACE_MEMORY_CAP="1M")
     assert int(ran.stdout) < 80 * 1024 and ran.stderr.count("is a pop missing?") == 1
     assert work.info()["kinds"]["range"] == 600_001
-    (closed,) = work.decode("--kind", "range", "--name", "closed")
+    (closed,) = work.annotations("range", "--name", "closed")
     assert closed["end"] >= closed["start"]
 
 
@@ -149,7 +156,7 @@ def test_each_forked_child_that_annotates_gets_its_own_file(work, unsanitized):
     play(work, "forks", 20, GTRACE_OUTPUT="%p.gtrace")
     contents = Counter()
     for name in work.traces():
-        records = work.decode("--kind", "range,mark", trace=name)
+        records = work.annotations("range,mark", trace=name)
         assert {f"{r['thread_id']}.gtrace" for r in records} == {name}
         contents[tuple(fields(r, "name", "domain") for r in records)] += 1
     parent = (("forked", None),) * 20 + (("parent", None),)
@@ -189,7 +196,7 @@ def test_the_python_package(work, unsanitized):
 def test_either_variable_brings_in_the_other_source_on_the_same_clock(work, variable):
     lines = ["init", "push step"][:: 1 if variable.startswith("CUDA") else -1]
     work.steps([*lines, "launch 1", "pop"], **{variable: LIBRARY})
-    (step,) = work.decode("--kind", "range")
+    (step,) = work.annotations("range")
     (launch,) = work.decode("--kind", "driver", "--name", "cuLaunchKernel")
     assert step["start"] <= launch["start"] <= launch["end"] <= step["end"]
     assert step["thread_id"] == launch["thread_id"]

@@ -67,7 +67,7 @@ def test_each_window_stands_alone(work):
     for name in work.traces():
         kinds = work.info(name)["kinds"]
         assert {kinds[kind] for kind in ("device", "context", "stream", "thread_name")} == {1}
-        ranges = work.decode("--kind", "range", trace=name)
+        ranges = work.annotations("range", trace=name)
         assert {r["name"]: r["end"] > 0 for r in ranges} == {"inside": True, "cut": False}
         calls = work.decode("--kind", "driver", trace=name)
         assert [r["name"] for r in calls] == ["cuLaunchKernel"]
@@ -103,7 +103,7 @@ def test_the_range_itself_is_in_its_window_and_may_hold_its_namesake(work):
     lines = ["begin step", "init", "push step", "launch 1", "pop", "launch 2", "end", "launch 3"]
     work.steps(lines, GTRACE_RANGE="step", **LOADED)
     assert windows(work) == [[1, 2]]
-    assert [r["end"] > 0 for r in work.decode("--kind", "range")] == [True, True]
+    assert [r["end"] > 0 for r in work.annotations("range")] == [True, True]
 
 
 def test_a_range_in_a_domain(work):
@@ -128,7 +128,7 @@ def test_timed_windows_repeat_after_the_delay(work):
 
 def test_the_duration_ends_a_trace_while_the_program_runs_on(work):
     records = workloads.training(steps=1, launches=10)
-    settings = {"GTRACE_DURATION": "1s", "SIM_NO_DEVICE": 1} | LOADED
+    settings = {"GTRACE_DURATION": "3s", "SIM_NO_DEVICE": 1} | LOADED
     with work.start(harness.player(), work.script(records), "-l", 120_000, **settings) as process:
         assert "trace.gtrace: " in process.stderr.readline()
         process.kill()
@@ -162,7 +162,7 @@ def test_start_and_stop_by_pid_and_by_folder(work):
 def test_start_with_a_duration(work):
     with Program(work, STEPS, GTRACE_WINDOWS=1, **ARMED) as program:
         program.do("init")
-        work.run(GTRACE, "start", "--duration", "1s")
+        work.run(GTRACE, "start", "--duration", "3s")
         program.do("launch 1")
         assert "trace.gtrace: " in program.process.stderr.readline()
         program.do("launch 2")

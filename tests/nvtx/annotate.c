@@ -23,6 +23,7 @@ static nvtxEventAttributes_t named(const char *name)
 static void on_threads(void *(*run)(void *))
 {
     pthread_t threads[THREADS];
+    nvtxInitialize(NULL); /* the thread sanitizer objects to how the header does this lazily */
     for (int i = 0; i < THREADS; i++)
         pthread_create(&threads[i], NULL, run, NULL);
     for (int i = 0; i < THREADS; i++)

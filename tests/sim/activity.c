@@ -56,7 +56,8 @@ CUptiResult sim_enable(CUpti_ActivityKind kind, bool dump)
     sim_note("enable %s", sim_kinds[kind].name);
     for (int id = 0; muted_calls(kind) && id < SIM_CALLBACK_IDS; id++)
         muted_calls(kind)[id] = false;
-    sim.enabled[kind] = sim.was_enabled = true;
+    sim.enabled[kind] = true;
+    sim.was_enabled = true;
     if (kind == CUPTI_ACTIVITY_KIND_MEMCPY)
         sim.enabled[CUPTI_ACTIVITY_KIND_MEMCPY2] = true;
     if (dump)

@@ -20,6 +20,7 @@ foreach version, root : cupti_roots
   api_names = custom_target(
     output: 'api_names@0@.inc'.format(suffix),
     command: [python, files('api_names.py'), root / 'include'],
+    depend_files: 'headers.py',
     capture: true,
   )
   records = static_library(

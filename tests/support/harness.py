@@ -124,6 +124,11 @@ class Workspace:
         output = self.run(GTDECODE, "-f", "jsonl", *options, trace or self.trace, status=status)
         return [json.loads(line) for line in output.stdout.split("\n")[:-1]]
 
+    def annotations(self, kinds, *options, trace=None):
+        """Leaves out range_open, of which a slow run has more."""
+        records = self.decode("--kind", kinds, *options, trace=trace)
+        return [record for record in records if record["kind"] != "range_open"]
+
     def info(self, trace=None, status=0):
         output = self.run(GTRACE, "info", "--format", "json", trace or self.trace, status=status)
         return json.loads(output.stdout)
