@@ -1,1 +1,33 @@
-analysis_dep = decode_dep
+analysis_lib = static_library(
+  'gtanalysis',
+  files(
+    'advice.c',
+    'binding.c',
+    'catalog.c',
+    'distribution.c',
+    'hang.c',
+    'idle.c',
+    'job.c',
+    'keyed.c',
+    'launches.c',
+    'loader.c',
+    'memory.c',
+    'merge.c',
+    'naming.c',
+    'prefetch.c',
+    'replay.c',
+    'scan.c',
+    'scopes.c',
+    'step_rule.c',
+    'steps.c',
+    'sums.c',
+    'timeline.c',
+    'totals.c',
+  ),
+  dependencies: decode_dep,
+  gnu_symbol_visibility: 'hidden',
+)
+analysis_dep = declare_dependency(
+  link_with: analysis_lib,
+  dependencies: [decode_dep, cc.find_library('m')],
+)

@@ -1,7 +1,275 @@
+/* gtrace report: its options, and the list of reports. */
+#include <stdlib.h>
+#include <strings.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
 #include "tools/cli.h"
 #include "tools/commands.h"
+#include "tools/filter_options.h"
+#include "tools/report/job_files.h"
+#include "tools/report/progress.h"
+#include "tools/report/reports.h"
+#include "writer/base/units.h"
+
+enum {
+    TERMINAL_ROWS = 40,
+    OPTION_RANGE = 0x200,
+    OPTION_NAMES,
+    OPTION_COMM,
+    OPTION_STEP,
+};
+
+/* What sets a report apart. */
+enum {
+    NO_DEVICE = 1,
+    NO_STREAM = 2,
+    NO_RANGE = 4,
+    ON_HOST = NO_DEVICE | NO_STREAM,
+    KEEPS_COUNTERS = 8,
+    NEVER_CUT = 16, /* to a terminal's worth of rows */
+};
+
+static const struct report {
+    const char *name, *about;
+    gt_report *run;
+    unsigned named_classes; /* what --name and --kind choose among */
+    unsigned quirks;
+} reports[] = {
+    {"summary", "One screen of what matters most (the default)", gt_report_summary, GT_WORK},
+    {"kernels", "Time by kernel", gt_report_kernels, GT_WORK},
+    {"shapes", "Time by kernel and launch shape", gt_report_shapes, GT_WORK},
+    {"api", "Time by API call", gt_report_api, GT_CALLS, ON_HOST},
+    {"copies", "Time, bytes and bandwidth of copies", gt_report_copies, GT_WORK},
+    {"ranges", "Host time by NVTX range", gt_report_ranges, GT_RANGES, ON_HOST},
+    {"gpu_ranges", "Ranges projected onto the GPU", gt_report_gpu_ranges, GT_RANGES},
+    {"range_kernels", "Kernels by the ranges that launched them", gt_report_range_kernels, GT_WORK},
+    {"launches", "Call, queue and run time", gt_report_launches, GT_WORK},
+    {"timeline", "Computation, communication, copies and idle time", gt_report_timeline, GT_WORK},
+    {"idle", "Gaps by cause and range", gt_report_idle, GT_WORK},
+    {"steps", "Time per iteration", gt_report_steps, GT_WORK},
+    {"graphs", "Time by graph", gt_report_graphs, GT_WORK},
+    {"memory", "Peak memory, and how much was never freed", gt_report_memory,
+     GT_ONLY(GT_ALLOCATION), NO_STREAM | NO_RANGE},
+    {"leaks", "Each block that was never freed", gt_report_leaks, GT_ONLY(GT_ALLOCATION),
+     NO_STREAM | NO_RANGE},
+    {"unified", "Unified-memory faults and migrations", gt_report_unified, GT_ONLY(GT_UNIFIED),
+     ON_HOST | NO_RANGE},
+    {"hang", "Where a stuck or killed job had got to", gt_report_hang, GT_WORK,
+     KEEPS_COUNTERS | NEVER_CUT},
+    {"advice", "Findings, their cost and what to do", gt_report_advice, GT_WORK},
+    {"gpu_trace", "Each kernel, copy and graph", gt_report_gpu_trace, GT_WORK},
+    {"api_trace", "Each API call", gt_report_api_trace, GT_CALLS, ON_HOST},
+    {"gaps", "Each gap, with its cause", gt_report_gaps, GT_WORK},
+    {"cuda_gpu_kern_sum", "kernels, in Nsight Systems' columns", gt_report_kern_sum, GT_WORK},
+    {"cuda_api_sum", "api, likewise", gt_report_api_sum, GT_CALLS, ON_HOST},
+    {"cuda_gpu_mem_time_sum", "copies, likewise", gt_report_mem_time_sum, GT_WORK},
+    {"nvtx_sum", "ranges, likewise", gt_report_nvtx_sum, GT_RANGES, ON_HOST | KEEPS_COUNTERS},
+    {"nvtx_gpu_proj_sum", "gpu_ranges, likewise", gt_report_gpu_proj_sum, GT_RANGES},
+};
+
+/* Static, so that all of it stays reachable when the command dies. */
+static struct {
+    const struct report *report;
+    struct gt_filter_options filter;
+    struct gt_query query;
+    struct gt_reporter reporter;
+    char **paths;
+    int path_count;
+} chosen;
+
+static const struct argp_option options[] = {
+    {"report", 'r', "NAME", 0, "One of the reports below"},
+    {"format", 'f', "FORMAT", 0, "table (the default), csv, json or markdown"},
+    {"limit", 'l', "N", 0, "At most N rows, or 0 for all. The default is 40 on a terminal, else all"},
+    {"names", OPTION_NAMES, "FORM", 0, "Group and show kernels by short, full or mangled name"},
+    {"range", OPTION_RANGE, "PATTERN", 0,
+     "Only what was called or launched inside a range that matches. May be repeated"},
+    {"device", 'd', "ID,...", 0, "Only work on these GPUs"},
+    {"comm", OPTION_COMM, "PATTERN", 0,
+     "Kernels that count as communication, in place of the usual ones. May be repeated"},
+    {"step", OPTION_STEP, "PATTERN", 0, "The range that marks a step"},
+    {0},
+};
+
+static const struct report *find_report(const char *name)
+{
+    const char *names[GT_COUNT(reports) + 1] = {0};
+    for (size_t i = 0; i < GT_COUNT(reports); i++)
+        names[i] = reports[i].name;
+    return &reports[gt_choose("--report", name, names)];
+}
+
+static void add_devices(char *list)
+{
+    char *rest, *item = strtok_r(list, ", ", &rest);
+    if (!item)
+        gt_die("--device is empty");
+    for (uint64_t device; item; item = strtok_r(NULL, ", ", &rest)) {
+        if (!gt_parse_count(item, &device))
+            gt_die("--device is '%s' but must be a GPU's number", item);
+        gt_bytes_put(&chosen.query.devices, &device, sizeof(device));
+    }
+    gt_check_memory(!chosen.query.devices.failed);
+}
+
+static error_t parse(int key, char *argument, struct argp_state *state)
+{
+    static const char *const formats[] = {"table", "csv", "json", "markdown", NULL};
+    static const char *const namings[] = {"full", "short", "mangled", NULL};
+    struct gt_printer *printer = &chosen.reporter.printer;
+    struct gt_query *query = &chosen.query;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &chosen.filter;
+        return 0;
+    case ARGP_KEY_NO_ARGS:
+        gt_die("no trace file given; see --help");
+    case ARGP_KEY_ARGS:
+        chosen.paths = state->argv + state->next;
+        chosen.path_count = state->argc - state->next;
+        return 0;
+    case 'r':
+        if (chosen.report)
+            gt_die("give one --report at a time");
+        chosen.report = find_report(argument);
+        return 0;
+    case 'f':
+        printer->format = gt_choose("--format", argument, formats);
+        return 0;
+    case 'l':
+        if (!gt_parse_count(argument, &printer->limit))
+            gt_die("--limit is '%s' but must be a number of rows", argument);
+        chosen.reporter.limit_given = true;
+        return 0;
+    case 'd':
+        add_devices(argument);
+        return 0;
+    case OPTION_NAMES:
+        query->naming = gt_choose("--names", argument, namings);
+        printer->whole_names = true;
+        return 0;
+    case OPTION_RANGE:
+        gt_check_memory(gt_filter_add_name(&query->ranges, argument));
+        return 0;
+    case OPTION_COMM:
+        gt_check_memory(gt_filter_add_name(&query->communication, argument));
+        return 0;
+    case OPTION_STEP:
+        gt_check_memory(gt_filter_add_name(&query->steps, argument));
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static char *list_reports(int key, const char *text, void *input)
+{
+    if (key != ARGP_KEY_HELP_EXTRA)
+        return (char *)text;
+    struct gt_bytes list = {0};
+    gt_bytes_put_text(&list, "Reports:\n");
+    for (size_t i = 0; i < GT_COUNT(reports); i++)
+        gt_bytes_printf(&list, "  %-22s %s\n", reports[i].name, reports[i].about);
+    gt_bytes_put_byte(&list, 0);
+    gt_check_memory(!list.failed);
+    return (char *)list.data;
+}
+
+static void refuse_idle_filters(const struct report *report, const struct gt_query *query)
+{
+    const char *option = NULL;
+    if (report->quirks & NO_DEVICE && query->devices.size)
+        option = "--device";
+    if (report->quirks & NO_STREAM && query->filter.streams.size)
+        option = "--stream";
+    if (report->quirks & NO_RANGE && gt_has_patterns(&query->ranges))
+        option = "--range";
+    if (option)
+        gt_die("%s does not apply to the %s report", option, report->name);
+}
+
+static size_t terminal_width(void)
+{
+    struct winsize size;
+    uint64_t columns;
+    const char *variable = getenv("COLUMNS");
+    if (variable && gt_parse_count(variable, &columns))
+        return GT_MIN(columns, UINT16_MAX);
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size))
+        return 0;
+    return size.ws_col ? size.ws_col : 80;
+}
+
+static void prepare_printer(struct gt_reporter *reporter)
+{
+    struct gt_printer *printer = &reporter->printer;
+    printer->origin = reporter->job.time.first;
+    printer->one_process = gt_job_size(&reporter->job) == 1;
+    if (printer->format != GT_REPORT_TABLE)
+        return;
+    printer->width = terminal_width();
+    if (!reporter->limit_given && isatty(STDOUT_FILENO) && !(chosen.report->quirks & NEVER_CUT))
+        printer->limit = TERMINAL_ROWS;
+}
+
+void gt_end_rows(struct gt_reporter *reporter, const char *if_empty)
+{
+    if (!gt_table_end(&reporter->printer))
+        gt_print_note(&reporter->printer, "%s", if_empty);
+}
+
+static enum gt_exit finish(struct gt_reporter *reporter)
+{
+    const struct gt_job *job = &reporter->job;
+    uint64_t lost = 0, untimed = 0;
+    bool complete = true;
+    for (size_t i = 0; i < gt_job_size(job); i++) {
+        const struct gt_process *process = gt_job_process(job, i);
+        lost += process->trace.index.lost;
+        untimed += gt_process_untimed_work(process);
+        complete &= gt_trace_is_complete(&process->trace, gt_process_damaged_places(process));
+    }
+    gt_print_flag(&reporter->printer, "complete", complete);
+    gt_print_fact(&reporter->printer, "lost", GT_WHOLE(lost));
+    gt_print_fact(&reporter->printer, "untimed", GT_WHOLE(untimed));
+    if (untimed)
+        gt_print_note(&reporter->printer, "GPU operations without usable times, in no figure: %s",
+                      gt_show_count(untimed).text);
+    gt_printer_finish(&reporter->printer);
+    for (size_t i = 0; i < gt_job_size(job); i++)
+        gt_judge(&gt_job_process(job, i)->trace, gt_process_damaged_places(gt_job_process(job, i)));
+    return complete ? GT_EXIT_OK : GT_EXIT_INCOMPLETE;
+}
 
 int gt_command_report(int argc, char **argv)
 {
-    gt_die("report is not built yet");
+    static const struct argp_child children[] = {{&gt_filter_argp}, {0}};
+    static const struct argp argp = {
+        options,  parse,       "FILE...", "Says where the time went. Several traces, or a folder of them, are one job.",
+        children, list_reports};
+    gt_parse_arguments(&argp, argc, argv, 0, NULL);
+    const struct report *report = chosen.report = chosen.report ? chosen.report : reports;
+    struct gt_reporter *reporter = &chosen.reporter;
+    struct gt_query *query = &chosen.query;
+
+    gt_job_start(&reporter->job, query);
+    for (int i = 0; i < chosen.path_count; i++)
+        gt_add_traces(&reporter->job, chosen.paths[i]);
+    gt_filter_options_resolve(&chosen.filter, reporter->job.time.first);
+    query->filter = chosen.filter.filter;
+    query->named_classes = report->named_classes;
+    query->keep_counters = report->quirks & KEEPS_COUNTERS;
+    refuse_idle_filters(report, query);
+    reporter->process_names = gt_name_processes(&reporter->job);
+    reporter->job.progress = isatty(STDERR_FILENO) ? gt_progress_show : NULL;
+    prepare_printer(reporter);
+
+    gt_print_fact(&reporter->printer, "report", GT_TEXT(report->name));
+    report->run(reporter);
+    enum gt_exit status = finish(reporter);
+    free(reporter->process_names);
+    gt_job_free(&reporter->job);
+    gt_query_free(query);
+    return status;
 }

@@ -1,0 +1,166 @@
+#include "decode/analysis/merge.h"
+
+#include <stdlib.h>
+
+/* Records read before a window, to find the launches of its work. Launch queues are far shorter. */
+enum {
+    LOOK_BACK_RECORDS = 1 << 15
+};
+
+struct planned {
+    uint64_t due;
+    struct gt_place *place;
+};
+
+static inline bool run_precedes(const struct gt_run *a, const struct gt_run *b)
+{
+    return GT_UNLIKELY(a->due == b->due) ? gt_wins_tie(a->next, b->next) : a->due < b->due;
+}
+
+static inline void swap_runs(struct gt_run **a, struct gt_run **b)
+{
+    struct gt_run *held = *a;
+    *a = *b;
+    *b = held;
+}
+
+static inline void sift_down(struct gt_run **runs, size_t count)
+{
+    for (size_t at = 0, child = 1; child < count; at = child, child = 2 * at + 1) {
+        child += child + 1 < count && run_precedes(runs[child + 1], runs[child]);
+        if (!run_precedes(runs[child], runs[at]))
+            break;
+        swap_runs(&runs[at], &runs[child]);
+    }
+}
+
+static int compare_planned(const void *left, const void *right)
+{
+    const struct planned *a = left, *b = right;
+    return a->due != b->due ? gt_order(a->due, b->due)
+                            : gt_order(a->place->offset, b->place->offset);
+}
+
+static void sort_plan(struct gt_bytes *plan)
+{
+    if (plan->size)
+        qsort(plan->data, GT_ITEM_COUNT(plan, struct planned), sizeof(struct planned),
+              compare_planned);
+}
+
+/* Chunks that end before this are not needed. */
+static uint64_t look_back(struct gt_merge *merge, uint64_t window_start)
+{
+    struct gt_place *places = GT_ITEMS(&merge->process->places, struct gt_place);
+    for (size_t i = 0; i < GT_ITEM_COUNT(&merge->process->places, struct gt_place); i++)
+        if (places[i].time.last < window_start)
+            gt_bytes_put(&merge->plan, &(struct planned){places[i].time.last, &places[i]},
+                         sizeof(struct planned));
+    sort_plan(&merge->plan);
+    uint64_t earliest = window_start, records = 0;
+    for (size_t i = GT_ITEM_COUNT(&merge->plan, struct planned); i && records < LOOK_BACK_RECORDS;) {
+        struct planned earlier = GT_ITEMS(&merge->plan, struct planned)[--i];
+        earliest = earlier.due;
+        records += earlier.place->records;
+    }
+    merge->plan.size = 0;
+    return earliest;
+}
+
+void gt_merge_start(struct gt_merge *merge)
+{
+    const struct gt_filter *filter = &merge->job->query->filter;
+    /* Only an unfinished trace has open ranges that no later record repeats. */
+    if (merge->process->trace.finished)
+        merge->classes &= ~GT_ONLY(GT_OPEN_RANGE);
+    struct gt_time_range needed = {0, filter->has_window ? filter->window.last : UINT64_MAX};
+    if (filter->has_window && !merge->from_start && !(merge->classes & GT_ONLY(GT_OPEN_RANGE)))
+        needed.first = look_back(merge, filter->window.first);
+
+    struct gt_place *places = GT_ITEMS(&merge->process->places, struct gt_place);
+    size_t count = GT_ITEM_COUNT(&merge->process->places, struct gt_place);
+    for (size_t i = 0; i < count; i++) {
+        /* A chunk's times do not cover devices, which come first, or ranges that never ended,
+         * which come last. */
+        struct gt_time_range time = places[i].time;
+        bool at_once = !time.first || (!i && merge->classes & GT_ONLY(GT_DEVICE)) ||
+                       (i + 2 >= count && merge->classes & GT_RANGES);
+        if (at_once ||
+            (time.last >= needed.first && gt_after(time.first, needed.last) <= GT_CLOCK_SLACK))
+            gt_bytes_put(&merge->plan, &(struct planned){at_once ? 0 : time.first, &places[i]},
+                         sizeof(struct planned));
+    }
+    sort_plan(&merge->plan);
+    merge->failed = merge->plan.failed;
+    needed.last += GT_MIN(GT_CLOCK_SLACK, UINT64_MAX - needed.last);
+    gt_prefetch_start(&merge->prefetch, merge->job, merge->process, merge->classes, needed);
+    if (merge->plan.size)
+        gt_prefetch_ask(&merge->prefetch, GT_ITEMS(&merge->plan, struct planned)->place);
+}
+
+static void add_run(struct gt_merge *merge, struct gt_run *run)
+{
+    size_t at = GT_ITEM_COUNT(&merge->runs, void *);
+    gt_bytes_put(&merge->runs, &run, sizeof(void *));
+    if (merge->runs.failed) {
+        merge->failed = true;
+        gt_prefetch_retire(&merge->prefetch, run);
+        return;
+    }
+    struct gt_run **runs = GT_ITEMS(&merge->runs, struct gt_run *);
+    for (; at && run_precedes(runs[at], runs[(at - 1) / 2]); at = (at - 1) / 2)
+        swap_runs(&runs[at], &runs[(at - 1) / 2]);
+}
+
+static bool load_next(struct gt_merge *merge)
+{
+    struct gt_job *job = merge->job;
+    struct gt_prefetch *prefetch = &merge->prefetch;
+    const struct planned *plan = GT_ITEMS(&merge->plan, struct planned);
+    size_t count = GT_ITEM_COUNT(&merge->plan, struct planned);
+    if (merge->loaded == count || merge->failed)
+        return false;
+    if (job->progress)
+        job->progress(((double)(merge->process - gt_job_process(job, 0)) +
+                       (double)merge->loaded / (double)count) /
+                      (double)gt_job_size(job));
+    merge->failed = !gt_prefetch_wait(prefetch);
+    for (struct gt_run *run; (run = gt_prefetch_take(prefetch));)
+        add_run(merge, run);
+    for (size_t i = 0; i < GT_ITEM_COUNT(&prefetch->untimed, struct gt_event); i++)
+        merge->untimed(merge->context, &GT_ITEMS(&prefetch->untimed, struct gt_event)[i]);
+    merge->horizon = ++merge->loaded < count ? plan[merge->loaded].due : UINT64_MAX;
+    if (merge->loaded < count)
+        gt_prefetch_ask(prefetch, plan[merge->loaded].place);
+    return true;
+}
+
+const struct gt_event *gt_merge_next(struct gt_merge *merge)
+{
+    while (GT_UNLIKELY(!merge->runs.size ||
+                       GT_ITEMS(&merge->runs, struct gt_run *)[0]->due >= merge->horizon))
+        if (!load_next(merge))
+            break;
+    if (GT_UNLIKELY(!merge->runs.size || merge->failed))
+        return NULL;
+    struct gt_run **runs = GT_ITEMS(&merge->runs, struct gt_run *), *run = runs[0];
+    merge->current = *run->next++;
+    if (GT_UNLIKELY(run->next == run->end)) {
+        merge->runs.size -= sizeof(void *);
+        runs[0] = runs[GT_ITEM_COUNT(&merge->runs, void *)];
+        gt_prefetch_retire(&merge->prefetch, run);
+    } else {
+        run->due = run->next->start + run->delay;
+    }
+    sift_down(runs, GT_ITEM_COUNT(&merge->runs, void *));
+    return &merge->current;
+}
+
+void gt_merge_free(struct gt_merge *merge)
+{
+    for (size_t i = 0; i < GT_ITEM_COUNT(&merge->runs, void *); i++)
+        gt_prefetch_retire(&merge->prefetch, GT_ITEMS(&merge->runs, struct gt_run *)[i]);
+    gt_prefetch_free(&merge->prefetch);
+    gt_bytes_free(&merge->plan);
+    gt_bytes_free(&merge->runs);
+}

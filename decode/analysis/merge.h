@@ -1,0 +1,29 @@
+/* One process's events in time order, however the file has them. Chunks are loaded as the clock
+ * reaches them, so memory depends on how many overlap and not on how many there are. */
+#pragma once
+
+#include "decode/analysis/prefetch.h"
+
+/* Set the members down to `context`, and zero the rest. */
+struct gt_merge {
+    struct gt_job *job;
+    struct gt_process *process;
+    unsigned classes;
+    bool from_start; /* read all that precedes the window, not only the last of it */
+    void (*untimed)(void *context, const struct gt_event *event);
+    void *context;
+
+    struct gt_prefetch prefetch;
+    struct gt_bytes plan; /* the chunks to load, by their first time */
+    size_t loaded;
+    uint64_t horizon;     /* no event that is not loaded comes before this */
+    struct gt_bytes runs; /* a heap of sorted runs */
+    struct gt_event current;
+    bool failed;
+};
+
+void gt_merge_start(struct gt_merge *merge);
+/* Valid until the next call. NULL at the end, or with `failed` when memory runs out. Events outside
+ * the window come too, where they may explain those inside. */
+const struct gt_event *gt_merge_next(struct gt_merge *merge);
+void gt_merge_free(struct gt_merge *merge);

@@ -1,0 +1,20 @@
+/* What names mean, and their shorter forms. */
+#pragma once
+
+#include "decode/analysis/query.h"
+
+/* These return enum gt_flag bits. `full` is the demangled name. */
+uint32_t gt_kernel_flags(const struct gt_query *query, const char *given, const char *full);
+uint32_t gt_call_flags(const char *name);
+uint32_t gt_range_flags(const struct gt_query *query, const char *name);
+
+bool gt_matches_patterns(const struct gt_filter *filter, const char *name);
+
+/* Of `void net::gemm<4, net::Half>(float*)`, the short name is `gemm` and the compact one is
+ * `gemm<4, Half>`. */
+void gt_put_short_name(struct gt_bytes *out, const char *full);
+void gt_put_compact_name(struct gt_bytes *out, const char *full);
+/* Leaves out `#12`, `, seq = 12`, `, op_id = 12`, and the number in `step 12`. */
+void gt_put_without_counters(struct gt_bytes *out, const char *name);
+/* "Host-to-Device" for "htod". */
+void gt_put_copy_direction(struct gt_bytes *out, const char *copy_kind);

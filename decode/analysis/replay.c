@@ -1,0 +1,237 @@
+#include "decode/analysis/replay.h"
+
+#include "decode/analysis/merge.h"
+
+struct thread {
+    struct gt_scope *scope;
+    uint64_t call_end;
+    uint64_t last_range_start;
+    /* Since its last launch: */
+    uint64_t scope_since, longest_lull;
+    const struct gt_trait *lull;
+    bool synced;
+    bool capturing;
+};
+
+struct replay {
+    const struct gt_query *query;
+    struct gt_observer *const *observers;
+    size_t observer_count;
+    bool any_range; /* the query names no range */
+    bool joins;     /* GPU work is loaded, so calls must be remembered */
+    struct gt_keyed threads;
+    struct gt_scopes scopes;
+    struct gt_launches launches;
+    struct gt_host_counts counts;
+    bool failed;
+};
+
+#define TELL(replay, function, ...)                                          \
+    for (size_t each = 0; each < (replay)->observer_count; each++)           \
+        if ((replay)->observers[each]->function)                             \
+        (replay)->observers[each]->function((replay)->observers[each], __VA_ARGS__)
+
+static bool is_selected(const struct replay *replay, const struct gt_event *event,
+                        const struct gt_scope *scope)
+{
+    return event->trait->flags & GT_PASSES &&
+           gt_query_overlaps(replay->query, event->start, event->end) &&
+           (replay->any_range || (scope && scope->in_chosen_range));
+}
+
+static void on_untimed(void *context, const struct gt_event *event)
+{
+    struct replay *replay = context;
+    if (event->trait->flags & GT_PASSES)
+        TELL(replay, untimed, event);
+}
+
+static void on_range_done(void *context, const struct gt_range *range)
+{
+    struct replay *replay = context;
+    if (is_selected(replay, &range->event,
+                    &(struct gt_scope){.in_chosen_range = range->in_chosen_range}))
+        TELL(replay, range_done, range);
+}
+
+static void on_launch_done(void *context, const struct gt_launch *launch)
+{
+    struct replay *replay = context;
+    struct gt_event call = {launch->start, launch->end, launch->call};
+    if (launch->gpu.operations || is_selected(replay, &call, launch->scope))
+        TELL(replay, launch_done, launch);
+    if (launch->scope)
+        gt_scope_release(&replay->scopes, launch->scope);
+}
+
+static void end_stretch(struct thread *thread, uint64_t time)
+{
+    uint64_t length = gt_after(time, thread->scope_since);
+    if (length > thread->longest_lull && thread->scope_since) {
+        thread->longest_lull = length;
+        thread->lull = gt_scope_name(thread->scope);
+    }
+    thread->scope_since = time;
+}
+
+/* The event's thread, with the ranges that ended by the event's start closed. */
+static struct thread *catch_up(struct replay *replay, const struct gt_event *event)
+{
+    struct thread *thread = gt_keyed_item(&replay->threads, event->trait->thread, sizeof(*thread));
+    replay->failed |= !thread;
+    /* With a coarse clock, an instant at a range's very end still belongs to it. */
+    uint64_t time = event->start - (event->start == event->end);
+    while (thread && thread->scope && thread->scope->earliest_end <= time) {
+        end_stretch(thread, thread->scope->earliest_end);
+        gt_scope_close_earliest(&replay->scopes, &thread->scope);
+    }
+    return thread;
+}
+
+static void play_range(struct replay *replay, const struct gt_event *range)
+{
+    struct thread *thread = catch_up(replay, range);
+    if (!thread ||
+        (range->trait->class == GT_OPEN_RANGE && thread->last_range_start == range->start))
+        return;
+    if (range->trait->class == GT_RANGE)
+        thread->last_range_start = range->start;
+    end_stretch(thread, range->start);
+    gt_scope_open(&replay->scopes, &thread->scope, range);
+    if (is_selected(replay, range, thread->scope))
+        TELL(replay, range_begins, range);
+}
+
+static void remember(struct replay *replay, struct thread *thread, const struct gt_event *call,
+                     bool nested)
+{
+    /* A driver call may share the id of the runtime call around it. */
+    if (nested && gt_launches_find(&replay->launches, call->id))
+        return;
+    struct gt_launch *launch = gt_launches_add(&replay->launches, call->id);
+    if (!launch)
+        return;
+    bool launches = call->trait->flags & GT_LAUNCHES;
+    if (launches)
+        end_stretch(thread, call->start);
+    *launch = (struct gt_launch){
+        .id = call->id,
+        .start = call->start,
+        .end = call->end,
+        .call = call->trait,
+        .scope = thread->scope,
+        .lull = thread->lull,
+        .has_lull = thread->longest_lull,
+        .before = replay->counts,
+        .follows_sync = thread->synced,
+        .nested = nested,
+        .captured = thread->capturing,
+    };
+    if (thread->scope)
+        thread->scope->references++;
+    if (launches) {
+        thread->longest_lull = 0;
+        thread->lull = NULL;
+        thread->synced = false;
+    }
+}
+
+static void play_call(struct replay *replay, const struct gt_event *event)
+{
+    struct thread *thread = catch_up(replay, event);
+    if (!thread)
+        return;
+    uint32_t flags = event->trait->flags;
+    struct gt_call call = {event, thread->scope,
+                           event->start < thread->call_end && event->end <= thread->call_end};
+    thread->call_end = GT_MAX(thread->call_end, event->end);
+    if (replay->joins && event->id)
+        remember(replay, thread, event, call.nested);
+    thread->synced |= flags & GT_SYNCS && !call.nested;
+    if (flags & (GT_BEGINS_CAPTURE | GT_ENDS_CAPTURE))
+        thread->capturing = flags & GT_BEGINS_CAPTURE && !(flags & GT_FAILED);
+    if (!is_selected(replay, event, thread->scope))
+        return;
+    gt_host_counts_add(&replay->counts, &call);
+    TELL(replay, call, &call);
+}
+
+static void play_work(struct replay *replay, const struct gt_event *work)
+{
+    struct gt_launch *launch = gt_launches_find(&replay->launches, work->id);
+    if (launch)
+        launch->has_work = true;
+    if (!is_selected(replay, work, launch ? launch->scope : NULL))
+        return;
+    if (launch) {
+        struct gt_projection one = {{work->start, work->end}, 1};
+        gt_projection_add(&launch->gpu, one);
+        launch->graph = GT_MAX(launch->graph, work->trait->graph);
+        if (launch->scope)
+            gt_projection_add(&launch->scope->gpu, one);
+    }
+    TELL(replay, work, work, launch);
+}
+
+static void play_other(struct replay *replay, const struct gt_event *event)
+{
+    for (size_t i = 0; i < replay->observer_count; i++) {
+        struct gt_observer *observer = replay->observers[i];
+        uint64_t end = observer->from_start ? UINT64_MAX : event->end;
+        if (observer->other && event->trait->flags & GT_PASSES &&
+            gt_query_overlaps(replay->query, event->start, end))
+            observer->other(observer, event);
+    }
+}
+
+static bool play_process(struct replay replay, const struct gt_merge *settings)
+{
+    struct gt_merge merge = *settings;
+    replay.scopes = (struct gt_scopes){on_range_done, &replay};
+    replay.launches = (struct gt_launches){on_launch_done, &replay};
+    merge.context = &replay;
+    gt_merge_start(&merge);
+    for (const struct gt_event *event; (event = gt_merge_next(&merge));) {
+        if (event->trait->class == GT_CALL)
+            play_call(&replay, event);
+        else if (gt_is(event->trait, GT_WORK))
+            play_work(&replay, event);
+        else if (gt_is(event->trait, GT_RANGES))
+            play_range(&replay, event);
+        else
+            play_other(&replay, event);
+    }
+    gt_launches_finish(&replay.launches);
+    for (size_t i = 0; i < GT_ITEM_COUNT(&replay.threads.items, struct thread); i++)
+        gt_scope_release(&replay.scopes, GT_ITEMS(&replay.threads.items, struct thread)[i].scope);
+    gt_keyed_free(&replay.threads);
+    gt_bytes_free(&replay.scopes.survivors);
+    gt_merge_free(&merge);
+    return !replay.failed && !merge.failed && !replay.scopes.failed && !replay.launches.failed;
+}
+
+bool gt_replay(struct gt_job *job, struct gt_observer *const *observers, size_t count)
+{
+    struct replay replay = {job->query, observers, count, !gt_has_patterns(&job->query->ranges)};
+    struct gt_merge merge = {.job = job, .untimed = on_untimed};
+    merge.classes = replay.any_range ? 0 : GT_RANGES | GT_CALLS;
+    for (size_t i = 0; i < count; i++) {
+        merge.classes |= observers[i]->classes;
+        merge.from_start |= observers[i]->from_start;
+        observers[i]->job = job;
+    }
+    replay.joins = merge.classes & GT_WORK;
+    bool fine = true;
+    for (size_t process = 0; fine && process < gt_job_size(job); process++) {
+        for (size_t i = 0; i < count; i++)
+            observers[i]->process = process;
+        merge.process = gt_job_process(job, process);
+        fine = play_process(replay, &merge);
+        for (size_t i = 0; i < count; i++) {
+            if (observers[i]->process_done)
+                observers[i]->process_done(observers[i]);
+            fine &= !observers[i]->failed;
+        }
+    }
+    return fine;
+}

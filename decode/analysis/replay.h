@@ -1,0 +1,51 @@
+/* Plays a job's processes one after another, each in time order, with GPU work joined to its launch
+ * and calls to their ranges. Nothing is joined across processes. */
+#pragma once
+
+#include "decode/analysis/job.h"
+#include "decode/analysis/keyed.h"
+#include "decode/analysis/launches.h"
+
+struct gt_call {
+    const struct gt_event *event;
+    const struct gt_scope *scope;
+    bool nested; /* in another call, as a driver call is in a runtime call */
+};
+
+static inline void gt_host_counts_add(struct gt_host_counts *counts, const struct gt_call *call)
+{
+    uint32_t flags = call->nested ? 0 : call->event->trait->flags;
+    counts->syncs += !!(flags & GT_SYNCS);
+    counts->allocations += !!(flags & GT_ALLOCATES);
+}
+
+/* An analysis. It hears only of what the query selects; any function may be NULL. Embed it as the
+ * first member of the analysis's state. */
+struct gt_observer {
+    unsigned classes; /* to load; without calls there are no launches, without ranges no scopes */
+    bool from_start;  /* `other` also hears of what precedes the window */
+
+    /* `launch` is NULL when the call is not in the trace. */
+    void (*work)(void *self, const struct gt_event *work, const struct gt_launch *launch);
+    void (*call)(void *self, const struct gt_call *call);
+    void (*range_begins)(void *self, const struct gt_event *range);
+    void (*other)(void *self, const struct gt_event *event);
+    /* These three come in no particular order. */
+    void (*untimed)(void *self, const struct gt_event *event);
+    void (*range_done)(void *self, const struct gt_range *range);
+    void (*launch_done)(void *self, const struct gt_launch *launch);
+    void (*process_done)(void *self);
+
+    /* Set by the replay. */
+    struct gt_job *job;
+    size_t process;
+    /* Set by the observer when memory runs out. */
+    bool failed;
+};
+
+bool gt_replay(struct gt_job *job, struct gt_observer *const *observers, size_t count);
+
+static inline bool gt_replay_for(struct gt_job *job, struct gt_observer *observer)
+{
+    return gt_replay(job, &observer, 1);
+}

@@ -1,0 +1,126 @@
+#include "decode/analysis/scan.h"
+
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "decode/analysis/loader.h"
+
+enum {
+    MAX_THREADS = 16,
+    LOOK_AHEAD = 12, /* rows */
+    /* Neighbouring chunks go to one thread, which then reads their definitions once. */
+    MAX_TASK_CHUNKS = 8,
+};
+
+struct task {
+    const struct gt_process *process;
+    struct gt_place *first;
+    size_t count;
+};
+
+struct scan {
+    struct gt_job *job;
+    unsigned classes;
+    unsigned by_shape;
+    struct gt_bytes tasks;
+    atomic_size_t next_task;
+};
+
+struct worker {
+    _Alignas(64) struct scan *scan;
+    struct gt_totals totals;
+    pthread_t thread;
+    bool is_caller, started;
+};
+
+static bool add_columns(void *context, const struct gt_columns *columns)
+{
+    struct worker *worker = context;
+    struct gt_totals *totals = &worker->totals;
+    const struct gt_filter *filter = &worker->scan->job->query->filter;
+    struct gt_time_range window =
+        filter->has_window ? filter->window : (struct gt_time_range){0, UINT64_MAX};
+    struct gt_columns in = *columns;
+    bool by_shape = GT_ONLY(in.class) & worker->scan->by_shape, has_bytes = GT_ONLY(in.class) & GT_COPIES;
+    for (size_t row = 0; row < in.count; row++) {
+        size_t soon = GT_MIN(row + LOOK_AHEAD, in.count - 1);
+        gt_totals_expect(totals, by_shape ? in.traits[soon]->by_shape : in.traits[soon]->by_name,
+                         in.ends[soon] - in.starts[soon]);
+        const struct gt_trait *trait = in.traits[row];
+        uint64_t start = in.starts[row], end = in.ends[row];
+        if (trait->flags & GT_PASSES && gt_times_are_believable(start, end) &&
+            start <= window.last && end >= window.first)
+            gt_totals_add(totals, gt_totals_of(totals, by_shape ? trait->by_shape : trait->by_name),
+                          end - start, &in.amounts[row], has_bytes);
+    }
+    return !totals->failed;
+}
+
+static void *work(void *argument)
+{
+    struct worker *worker = argument;
+    struct scan *scan = worker->scan;
+    struct gt_loader loader = {scan->job, scan->classes, false, add_columns, worker};
+    size_t count = GT_ITEM_COUNT(&scan->tasks, struct task);
+    for (size_t at; !worker->totals.failed && (at = atomic_fetch_add(&scan->next_task, 1)) < count;) {
+        struct task task = GT_ITEMS(&scan->tasks, struct task)[at];
+        if (worker->is_caller && scan->job->progress)
+            scan->job->progress((double)at / (double)count);
+        for (size_t i = 0; i < task.count && !worker->totals.failed; i++)
+            worker->totals.failed = !gt_load_chunk(&loader, task.process, task.first + i);
+    }
+    gt_loader_free(&loader);
+    return NULL;
+}
+
+static void plan_process(struct scan *scan, const struct gt_process *process)
+{
+    struct gt_place *places = GT_ITEMS(&process->places, struct gt_place);
+    struct task *task = NULL;
+    for (size_t i = 0; i < GT_ITEM_COUNT(&process->places, struct gt_place); i++) {
+        if (!gt_query_overlaps(scan->job->query, places[i].time.first, places[i].time.last)) {
+            task = NULL;
+        } else if (task && task->count < MAX_TASK_CHUNKS &&
+                   task->first->segment == places[i].segment) {
+            task->count++;
+        } else {
+            task = gt_bytes_extend(&scan->tasks, sizeof(*task));
+            if (task)
+                *task = (struct task){process, &places[i], 1};
+        }
+    }
+}
+
+static size_t usable_cores(void)
+{
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof(cores), &cores) ? MAX_THREADS : (size_t)CPU_COUNT(&cores);
+}
+
+void gt_scan(struct gt_job *job, unsigned classes, unsigned by_shape, struct gt_totals *totals)
+{
+    struct scan scan = {job, classes, by_shape};
+    for (size_t i = 0; i < gt_job_size(job); i++)
+        plan_process(&scan, gt_job_process(job, i));
+    size_t count = GT_MIN(usable_cores(), MAX_THREADS);
+    count = GT_MAX(GT_MIN(count, GT_ITEM_COUNT(&scan.tasks, struct task)), 1);
+    gt_totals_begin_pass(totals, count);
+
+    struct worker workers[MAX_THREADS] = {{&scan, .is_caller = true}};
+    for (size_t i = 1; i < count; i++) {
+        workers[i].scan = &scan;
+        gt_totals_fork(totals, &workers[i].totals);
+        workers[i].started = !pthread_create(&workers[i].thread, NULL, work, &workers[i]);
+    }
+    workers[0].totals = *totals;
+    work(&workers[0]);
+    *totals = workers[0].totals;
+    for (size_t i = 1; i < count; i++) {
+        if (workers[i].started)
+            pthread_join(workers[i].thread, NULL);
+        gt_totals_join(totals, &workers[i].totals);
+    }
+    totals->failed |= scan.tasks.failed;
+    gt_bytes_free(&scan.tasks);
+}

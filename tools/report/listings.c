@@ -1,0 +1,110 @@
+/* The reports that have a row per event, printed as the trace is read. */
+#include "decode/analysis/idle.h"
+#include "tools/cli.h"
+#include "tools/report/reports.h"
+
+/* clang-format off */
+#define EVENT_HEADINGS                         \
+    GT_PROCESS_HEADING,                        \
+    {"start", "Start", GT_UNIT_MOMENT},        \
+    {"duration_ns", "Duration", GT_UNIT_TIME}
+/* clang-format on */
+
+struct listing {
+    struct gt_observer observer;
+    struct gt_reporter *reporter;
+};
+
+static void list(struct gt_reporter *reporter, const struct gt_heading *headings,
+                 struct gt_observer observer, const char *if_empty)
+{
+    struct listing listing = {observer, reporter};
+    gt_table_begin(&reporter->printer, "rows", NULL, headings);
+    gt_check_memory(gt_replay_for(&reporter->job, &listing.observer));
+    gt_end_rows(reporter, if_empty);
+}
+
+static void print_work(void *self, const struct gt_event *work, const struct gt_launch *launch)
+{
+    struct listing *listing = self;
+    const struct gt_trait *trait = work->trait;
+    const struct gt_launch_shape *shape = &trait->shape;
+    bool has_shape = shape->grid[0];
+    GT_ROW(&listing->reporter->printer,
+           gt_process_cell(listing->reporter, listing->observer.process), GT_WHOLE(work->start),
+           GT_WHOLE(work->end - work->start), GT_WHOLE(trait->device), GT_WHOLE(trait->stream),
+           GT_WHOLE(work->id), GT_WHOLE_IF(launch, launch->end - launch->start),
+           GT_WHOLE_IF(launch, gt_after(work->start, launch->end)),
+           has_shape ? GT_TEXT(gt_show_dimensions(shape->grid).text) : GT_EMPTY,
+           has_shape ? GT_TEXT(gt_show_dimensions(shape->block).text) : GT_EMPTY,
+           GT_WHOLE_IF(gt_is(trait, GT_COPIES), work->amount),
+           gt_name_cell(launch ? gt_scope_name(launch->scope) : NULL), gt_name_cell(trait));
+}
+
+void gt_report_gpu_trace(struct gt_reporter *reporter)
+{
+    static const struct gt_heading headings[] = {
+        EVENT_HEADINGS,
+        {"device", "GPU", GT_UNIT_ID, 1},
+        {"stream", "Stream", GT_UNIT_ID},
+        {"correlation_id", "Id", GT_UNIT_ID, 5},
+        {"call_ns", "Call", GT_UNIT_TIME, 4},
+        {"queue_ns", "Queue", GT_UNIT_TIME, 2},
+        {"grid", "Grid", GT_UNIT_WORD, 3},
+        {"block", "Block", GT_UNIT_WORD, 4},
+        {"bytes", "Bytes", GT_UNIT_BYTES, 3},
+        {"range", "Range", GT_UNIT_NAME, 2},
+        {"name", "Name", GT_UNIT_NAME},
+        {0},
+    };
+    list(reporter, headings,
+         (struct gt_observer){GT_WORK | GT_CALLS | GT_RANGES, .work = print_work}, GT_NO_WORK);
+}
+
+static void print_call(void *self, const struct gt_call *call)
+{
+    struct listing *listing = self;
+    const struct gt_event *event = call->event;
+    GT_ROW(&listing->reporter->printer,
+           gt_process_cell(listing->reporter, listing->observer.process), GT_WHOLE(event->start),
+           GT_WHOLE(event->end - event->start), GT_WHOLE(event->trait->thread), GT_WHOLE(event->id),
+           gt_name_cell(gt_scope_name(call->scope)), gt_name_cell(event->trait));
+}
+
+void gt_report_api_trace(struct gt_reporter *reporter)
+{
+    static const struct gt_heading headings[] = {
+        EVENT_HEADINGS,
+        {"thread", "Thread", GT_UNIT_ID},
+        {"correlation_id", "Id", GT_UNIT_ID, 2},
+        {"range", "Range", GT_UNIT_NAME, 1},
+        {"name", "Name", GT_UNIT_NAME},
+        {0},
+    };
+    list(reporter, headings, (struct gt_observer){GT_CALLS | GT_RANGES, .call = print_call},
+         "No API calls are in the trace, or none passes the filters.");
+}
+
+static void print_gap(void *context, size_t process, const struct gt_gap *gap,
+                      const struct gt_event *next)
+{
+    struct gt_reporter *reporter = context;
+    GT_ROW(&reporter->printer, gt_process_cell(reporter, process), GT_WHOLE(gap->start),
+           GT_WHOLE(gap->length), GT_WHOLE(next->trait->device), GT_TEXT(gt_gap_causes[gap->cause]),
+           gt_name_cell(gap->range), gt_name_cell(next->trait));
+}
+
+void gt_report_gaps(struct gt_reporter *reporter)
+{
+    static const struct gt_heading headings[] = {
+        EVENT_HEADINGS,
+        {"device", "GPU", GT_UNIT_ID},
+        {"cause", "Cause", GT_UNIT_WORD},
+        {"range", "Range", GT_UNIT_NAME},
+        {"next", "Next", GT_UNIT_NAME, 1},
+        {0},
+    };
+    gt_table_begin(&reporter->printer, "rows", NULL, headings);
+    gt_check_memory(gt_list_gaps(&reporter->job, print_gap, reporter));
+    gt_end_rows(reporter, "There are no gaps between GPU work.");
+}

@@ -1,0 +1,79 @@
+/* The reports: each runs an analysis and prints its result. They die on failure. */
+#pragma once
+
+#include "decode/analysis/advice.h"
+#include "decode/analysis/timeline.h"
+#include "decode/analysis/totals.h"
+#include "tools/report/table.h"
+
+struct gt_reporter {
+    struct gt_job job;
+    struct gt_printer printer;
+    const struct gt_label **process_names;
+    bool limit_given;
+};
+
+static inline struct gt_cell gt_process_cell(const struct gt_reporter *reporter, size_t process)
+{
+    return gt_label_cell(reporter->process_names[process]);
+}
+
+/* Ends the table, and says `if_empty` if it had no rows. */
+void gt_end_rows(struct gt_reporter *reporter, const char *if_empty);
+
+typedef void gt_report(struct gt_reporter *reporter);
+
+/* summary.c */
+gt_report gt_report_summary;
+/* sum_reports.c */
+gt_report gt_report_kernels, gt_report_shapes, gt_report_api, gt_report_copies, gt_report_ranges,
+    gt_report_gpu_ranges, gt_report_range_kernels, gt_report_launches, gt_report_graphs,
+    gt_report_unified, gt_report_idle;
+/* compatible.c */
+gt_report gt_report_kern_sum, gt_report_api_sum, gt_report_mem_time_sum, gt_report_nvtx_sum,
+    gt_report_gpu_proj_sum;
+/* listings.c */
+gt_report gt_report_gpu_trace, gt_report_api_trace, gt_report_gaps;
+/* process_reports.c */
+gt_report gt_report_timeline, gt_report_memory, gt_report_leaks, gt_report_steps, gt_report_hang,
+    gt_report_advice;
+
+/* Tables that the summary shares with single reports. They leave the table open. */
+struct gt_section {
+    const char *key, *title;
+};
+#define GT_ONLY_TABLE ((struct gt_section){"rows"})
+
+void gt_print_named_totals(struct gt_reporter *reporter, struct gt_section section,
+                           const struct gt_totals *totals, unsigned classes);
+void gt_print_copies(struct gt_reporter *reporter, struct gt_section section,
+                     const struct gt_totals *totals);
+void gt_print_timeline(struct gt_reporter *reporter, struct gt_section section,
+                       const struct gt_timeline *timeline);
+void gt_print_findings(struct gt_reporter *reporter, struct gt_section section,
+                       struct gt_advice *advice);
+
+/* A row's share of `whole`, total, count, mean, median, minimum, maximum and deviation. */
+#define GT_STATISTICS(time, whole)                                                            \
+    gt_share_cell((time)->total, whole), GT_WHOLE((time)->total), GT_WHOLE((time)->count),    \
+        GT_SPREAD(time)
+#define GT_SPREAD(time)                                               \
+    GT_REAL(gt_distribution_mean(time)), GT_REAL((time)->median),     \
+        GT_WHOLE(gt_distribution_min(time)), GT_WHOLE((time)->max),   \
+        GT_REAL(gt_distribution_deviation(time))
+
+static inline struct gt_cell gt_mean_cell(const struct gt_total *row, unsigned sum)
+{
+    return GT_REAL((double)row->sums[sum] / (double)row->time.count);
+}
+
+#define GT_PROCESS_HEADING {"process", "Process", GT_UNIT_NAME}
+#define GT_NO_WORK "No GPU work is in the trace, or none passes the filters."
+#define GT_NO_RANGES "No ranges are in the trace, or none passes the filters."
+
+extern const char *const gt_gap_causes[];
+/* Such as "128x1x1"; empty if the source gave none. */
+struct gt_dimensions {
+    char text[3 * 11];
+};
+struct gt_dimensions gt_show_dimensions(const uint32_t sizes[3]);
