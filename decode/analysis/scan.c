@@ -8,7 +8,6 @@
 
 enum {
     MAX_THREADS = 16,
-    LOOK_AHEAD = 12, /* rows */
     /* Neighbouring chunks go to one thread, which then reads their definitions once. */
     MAX_TASK_CHUNKS = 8,
 };
@@ -44,9 +43,6 @@ static bool add_columns(void *context, const struct gt_columns *columns)
     struct gt_columns in = *columns;
     bool by_shape = GT_ONLY(in.class) & worker->scan->by_shape, has_bytes = GT_ONLY(in.class) & GT_COPIES;
     for (size_t row = 0; row < in.count; row++) {
-        size_t soon = GT_MIN(row + LOOK_AHEAD, in.count - 1);
-        gt_totals_expect(totals, by_shape ? in.traits[soon]->by_shape : in.traits[soon]->by_name,
-                         in.ends[soon] - in.starts[soon]);
         const struct gt_trait *trait = in.traits[row];
         uint64_t start = in.starts[row], end = in.ends[row];
         if (trait->flags & GT_PASSES && gt_times_are_believable(start, end) &&
