@@ -242,7 +242,8 @@ size_t gt_advice_rank(struct gt_advice *advice)
 {
     qsort(advice->findings, GT_PROBLEM_COUNT, sizeof(*advice->findings), compare_findings);
     size_t count = 0;
-    while (count < GT_PROBLEM_COUNT && advice->findings[count].cost > advice->gpu_span / SMALLEST_SHARE)
+    while (count < GT_PROBLEM_COUNT &&
+           advice->findings[count].cost > advice->gpu_span / SMALLEST_SHARE)
         count++;
     return count;
 }

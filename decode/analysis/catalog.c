@@ -28,7 +28,7 @@ const struct gt_label *gt_catalog_label(struct gt_catalog *catalog, struct gt_vi
     if (label && added) {
         label->id = gt_string_list_count(&catalog->label_ids.list) - 1;
         label->size = (uint32_t)text.size;
-        if (text.size)
+        if (text.data)
             memcpy(label->text, text.data, text.size);
     }
     return label;
@@ -63,7 +63,8 @@ const struct gt_trait *gt_catalog_trait(struct gt_catalog *catalog, const struct
     const struct gt_trait *by_name = intern_trait(catalog, &coarse, NULL, NULL);
     coarse.shape = wanted->shape;
     coarse.memory = wanted->memory;
-    const struct gt_trait *by_shape = by_name ? intern_trait(catalog, &coarse, by_name, NULL) : NULL;
+    const struct gt_trait *by_shape =
+        by_name ? intern_trait(catalog, &coarse, by_name, NULL) : NULL;
     return by_shape ? intern_trait(catalog, wanted, by_name, by_shape) : NULL;
 }
 
@@ -113,8 +114,9 @@ struct gt_meaning gt_catalog_meaning(struct gt_catalog *catalog, enum gt_class c
     gt_bytes_clear(key);
     gt_bytes_put_byte(key, class);
     gt_bytes_put_text(key, given);
-    uint32_t id =
-        key->failed ? GT_NO_ID : gt_string_set_add(&catalog->meaning_ids, key->data, key->size, NULL);
+    uint32_t id = key->failed
+                      ? GT_NO_ID
+                      : gt_string_set_add(&catalog->meaning_ids, key->data, key->size, NULL);
     if (id == GT_NO_ID || !gt_bytes_cover(&catalog->meanings, (id + 1) * sizeof(struct gt_meaning)))
         return (struct gt_meaning){0};
     struct gt_meaning *meaning = &GT_ITEMS(&catalog->meanings, struct gt_meaning)[id];

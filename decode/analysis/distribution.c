@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 enum {
-    SLOTS_PER_VALUE = 4, /* sparse, as each collision is a mispredicted branch */
     FIRST_CAPACITY = 4,
     /* Tables always reach this size, so each pass narrows the search. */
     ASSURED_CAPACITY = 64,
@@ -37,7 +36,7 @@ static bool rebuild(struct gt_distribution *distribution, uint32_t capacity, uns
 bool gt_distribution_count(struct gt_distribution *distribution, uint64_t value, uint64_t count,
                            int64_t *budget)
 {
-    while (distribution->used >= distribution->capacity / SLOTS_PER_VALUE) {
+    while (distribution->used >= distribution->capacity / 2) {
         uint32_t capacity = distribution->capacity;
         int64_t growth = (int64_t)(capacity * sizeof(struct gt_bucket));
         bool grows = capacity < ASSURED_CAPACITY || growth <= *budget;

@@ -14,9 +14,9 @@ struct gt_bucket {
 struct gt_distribution {
     struct gt_bucket *buckets; /* a hash table */
     uint32_t capacity, used;
-    uint8_t shift;   /* a bucket spans 2^shift values */
-    bool narrowed;   /* this is a further pass */
-    bool settled;    /* `median` is known */
+    uint8_t shift; /* a bucket spans 2^shift values */
+    bool narrowed; /* this is a further pass */
+    bool settled;  /* `median` is known */
     uint64_t count, total, max;
     uint64_t inverted_min;
     unsigned __int128 squares; /* exact, so that the order of the values cannot show */
@@ -29,7 +29,8 @@ bool gt_distribution_count(struct gt_distribution *distribution, uint64_t value,
                            int64_t *budget);
 
 /* Where the search for a bucket starts. The top bits spread evenly spaced values best. */
-static inline size_t gt_distribution_home(const struct gt_distribution *distribution, uint64_t value)
+static inline size_t gt_distribution_home(const struct gt_distribution *distribution,
+                                          uint64_t value)
 {
     return (value * GT_HASH_MULTIPLIER >> 32) * distribution->capacity >> 32;
 }
@@ -57,7 +58,8 @@ static inline bool gt_distribution_add(struct gt_distribution *distribution, uin
     distribution->max = GT_MAX(distribution->max, value);
     distribution->inverted_min = GT_MAX(distribution->inverted_min, ~value);
     if (distribution->capacity) {
-        struct gt_bucket *bucket = gt_distribution_probe(distribution, value >> distribution->shift);
+        struct gt_bucket *bucket =
+            gt_distribution_probe(distribution, value >> distribution->shift);
         if (bucket->count)
             return bucket->count++;
     }

@@ -49,9 +49,14 @@ static void add(struct search *search, struct gt_bytes *list, struct gt_clue clu
 static void note_last(struct search *search, enum gt_clue_kind kind, const struct gt_event *event,
                       const struct gt_scope *scope, uint64_t thread)
 {
-    search->last[kind] =
-        (struct gt_clue){0,      kind,      event->start, event->trait, gt_scope_name(scope),
-                         thread, event->id, search->last[kind].number + 1};
+    search->last[kind] = (struct gt_clue){0,
+                                          kind,
+                                          event->start,
+                                          event->trait,
+                                          gt_scope_name(scope),
+                                          thread,
+                                          event->id,
+                                          search->last[kind].number + 1};
 }
 
 static void see_work(void *self, const struct gt_event *work, const struct gt_launch *launch)

@@ -38,7 +38,8 @@ static void look_for_gap(void *self, const struct gt_event *work, const struct g
 {
     struct finder *finder = self;
     struct gt_gap gap;
-    uint64_t *busy_until = gt_keyed_item(&finder->busy_until, work->trait->device, sizeof(uint64_t));
+    uint64_t *busy_until =
+        gt_keyed_item(&finder->busy_until, work->trait->device, sizeof(uint64_t));
     finder->summing.observer.failed |= !busy_until;
     if (busy_until && gt_find_gap(busy_until, work, launch, &gap))
         finder->sink(finder->context, finder->summing.observer.process, &gap, work);

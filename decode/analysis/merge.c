@@ -58,7 +58,8 @@ static uint64_t look_back(struct gt_merge *merge, uint64_t window_start)
                          sizeof(struct planned));
     sort_plan(&merge->plan);
     uint64_t earliest = window_start, records = 0;
-    for (size_t i = GT_ITEM_COUNT(&merge->plan, struct planned); i && records < LOOK_BACK_RECORDS;) {
+    for (size_t i = GT_ITEM_COUNT(&merge->plan, struct planned);
+         i && records < LOOK_BACK_RECORDS;) {
         struct planned earlier = GT_ITEMS(&merge->plan, struct planned)[--i];
         earliest = earlier.due;
         records += earlier.place->records;

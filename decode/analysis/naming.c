@@ -72,7 +72,7 @@ uint32_t gt_call_flags(const char *name)
 
 static bool suggests_step(const char *name)
 {
-    static const char *const words[] = {"ProfilerStep", "step",  "iteration", "iter",
+    static const char *const words[] = {"ProfilerStep", "step",  "iteration",    "iter",
                                         "train_step",   "batch", "training_step"};
     for (size_t i = 0; i < GT_COUNT(words); i++) {
         size_t length = strlen(words[i]);
@@ -139,8 +139,8 @@ void gt_put_compact_name(struct gt_bytes *out, const char *full)
 /* The length of the counter that starts at `at`, or 0. */
 static size_t counter_length(const char *at)
 {
-    static const char *const prefixes[] = {"#",          " #",      ", seq = ",
-                                           ", op_id = ", " seq = ", " op_id = "};
+    static const char *const prefixes[] = {
+        "#", " #", ", seq = ", ", op_id = ", " seq = ", " op_id = "};
     for (size_t i = 0; i < GT_COUNT(prefixes); i++) {
         size_t length = strlen(prefixes[i]);
         if (starts_with(at, prefixes[i]) && isdigit((unsigned char)at[length]))

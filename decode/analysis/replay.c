@@ -26,10 +26,10 @@ struct replay {
     bool failed;
 };
 
-#define TELL(replay, function, ...)                                          \
-    for (size_t each = 0; each < (replay)->observer_count; each++)           \
-        if ((replay)->observers[each]->function)                             \
-        (replay)->observers[each]->function((replay)->observers[each], __VA_ARGS__)
+#define TELL(replay, function, ...)                                \
+    for (size_t each = 0; each < (replay)->observer_count; each++) \
+        if ((replay)->observers[each]->function)                   \
+    (replay)->observers[each]->function((replay)->observers[each], __VA_ARGS__)
 
 static bool is_selected(const struct replay *replay, const struct gt_event *event,
                         const struct gt_scope *scope)

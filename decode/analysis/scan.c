@@ -8,6 +8,7 @@
 
 enum {
     MAX_THREADS = 16,
+    LOOK_AHEAD = 16, /* rows, to hide cache misses in the tables of durations */
     /* Neighbouring chunks go to one thread, which then reads their definitions once. */
     MAX_TASK_CHUNKS = 8,
 };
@@ -41,8 +42,13 @@ static bool add_columns(void *context, const struct gt_columns *columns)
     struct gt_time_range window =
         filter->has_window ? filter->window : (struct gt_time_range){0, UINT64_MAX};
     struct gt_columns in = *columns;
-    bool by_shape = GT_ONLY(in.class) & worker->scan->by_shape, has_bytes = GT_ONLY(in.class) & GT_COPIES;
+    bool by_shape = GT_ONLY(in.class) & worker->scan->by_shape,
+         has_bytes = GT_ONLY(in.class) & GT_COPIES;
     for (size_t row = 0; row < in.count; row++) {
+        size_t soon = GT_MIN(row + LOOK_AHEAD, in.count - 1);
+        const struct gt_trait *next =
+            by_shape ? in.traits[soon]->by_shape : in.traits[soon]->by_name;
+        __builtin_prefetch(gt_totals_target(totals, next, in.ends[soon] - in.starts[soon]));
         const struct gt_trait *trait = in.traits[row];
         uint64_t start = in.starts[row], end = in.ends[row];
         if (trait->flags & GT_PASSES && gt_times_are_believable(start, end) &&
@@ -59,7 +65,8 @@ static void *work(void *argument)
     struct scan *scan = worker->scan;
     struct gt_loader loader = {scan->job, scan->classes, false, add_columns, worker};
     size_t count = GT_ITEM_COUNT(&scan->tasks, struct task);
-    for (size_t at; !worker->totals.failed && (at = atomic_fetch_add(&scan->next_task, 1)) < count;) {
+    for (size_t at;
+         !worker->totals.failed && (at = atomic_fetch_add(&scan->next_task, 1)) < count;) {
         struct task task = GT_ITEMS(&scan->tasks, struct task)[at];
         if (worker->is_caller && scan->job->progress)
             scan->job->progress((double)at / (double)count);

@@ -43,8 +43,8 @@ static void see_kernel(void *self, const struct gt_event *work, const struct gt_
     uint64_t position = survey->kernels++, distance = position - seen->last;
     if (!seen->count)
         seen->first = position;
-    seen->steady += seen->count >= 2 && 5 * GT_MIN(distance, seen->distance) >=
-                                            4 * GT_MAX(distance, seen->distance);
+    seen->steady += seen->count >= 2 &&
+                    5 * GT_MIN(distance, seen->distance) >= 4 * GT_MAX(distance, seen->distance);
     seen->count++;
     seen->distance = distance;
     seen->last = position;

@@ -41,7 +41,8 @@ static void begin_step(struct divider *divider, struct gt_time_range time)
 {
     size_t count = GT_ITEM_COUNT(&divider->list, struct gt_step);
     size_t limit = GT_MAX(GT_MAX_STEPS / gt_job_size(divider->observer.job), MIN_STEPS_LISTED);
-    struct gt_step step = {.phase = count < limit ? GT_PHASE_STEP : GT_PHASE_MORE_STEPS, .time = time};
+    struct gt_step step = {.phase = count < limit ? GT_PHASE_STEP : GT_PHASE_MORE_STEPS,
+                           .time = time};
     if (count <= limit)
         gt_bytes_put(&divider->list, &step, sizeof(step));
     else
@@ -86,8 +87,8 @@ static void see_call(void *self, const struct gt_call *call)
     uint64_t start = call->event->start;
     gt_time_range_widen(&divider->startup.time, (struct gt_time_range){start, 0});
     if (call->event->trait->flags & (GT_SYNCS | GT_ALLOCATES))
-        gt_host_counts_add(is_inferred(divider) ? &divider->counts : &step_at(divider, start)->calls,
-                           call);
+        gt_host_counts_add(
+            is_inferred(divider) ? &divider->counts : &step_at(divider, start)->calls, call);
 }
 
 /* The host runs ahead of the GPU, so its calls are divided by what a launch knew of them. */
@@ -107,7 +108,8 @@ static struct gt_step *follow_sequence(struct divider *divider, const struct gt_
     const struct gt_step_rule *rule = rule_of(divider);
     if (!gt_is(work->trait, GT_KERNELS))
         return latest(divider);
-    bool begins = work->trait->by_shape == rule->marker && divider->marker_runs++ % rule->stride == 0;
+    bool begins =
+        work->trait->by_shape == rule->marker && divider->marker_runs++ % rule->stride == 0;
     bool ends = !begins && divider->marker_runs > (rule->steps - 1) * rule->stride &&
                 divider->kernels_in_step == rule->kernels;
     if (launch && (begins || ends))

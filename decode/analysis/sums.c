@@ -28,9 +28,10 @@ static void add_event(void *self, const struct gt_event *event)
     const struct gt_trait *trait = event->trait;
     struct gt_totals *totals = totals_of(self);
     if (gt_is(trait, state->summing.observer.classes) && event->end != GT_STILL_OPEN)
-        gt_totals_add(totals,
-                      gt_totals_of(totals, gt_is(trait, state->by_shape) ? trait->by_shape : trait->by_name),
-                      event->end - event->start, &event->amount, 1);
+        gt_totals_add(
+            totals,
+            gt_totals_of(totals, gt_is(trait, state->by_shape) ? trait->by_shape : trait->by_name),
+            event->end - event->start, &event->amount, 1);
 }
 
 static void add_work(void *self, const struct gt_event *work, const struct gt_launch *launch)
@@ -43,7 +44,8 @@ static void add_call(void *self, const struct gt_call *call)
     add_event(self, call->event);
 }
 
-bool gt_sum_events(struct gt_job *job, unsigned classes, unsigned by_shape, struct gt_totals *totals)
+bool gt_sum_events(struct gt_job *job, unsigned classes, unsigned by_shape,
+                   struct gt_totals *totals)
 {
     struct gt_observer observer = {
         .classes = classes, .work = add_work, .call = add_call, .range_begins = add_event};

@@ -7,7 +7,8 @@
 
 /* Kernels, copies, calls or ranges by name. The classes in `by_shape` are also split by launch
  * shape and kinds of memory. */
-bool gt_sum_events(struct gt_job *job, unsigned classes, unsigned by_shape, struct gt_totals *totals);
+bool gt_sum_events(struct gt_job *job, unsigned classes, unsigned by_shape,
+                   struct gt_totals *totals);
 enum {
     GT_SUM_AMOUNT /* bytes, or a counter's value */
 };

@@ -41,7 +41,8 @@ void gt_totals_join(struct gt_totals *totals, struct gt_totals *part)
     for (size_t i = 0; i < gt_totals_count(part); i++) {
         struct gt_total *from = gt_totals_at(part, i), *into = gt_totals_find(totals, from->key);
         totals->budget += (int64_t)(from->time.capacity * sizeof(struct gt_bucket));
-        totals->failed |= !into || !gt_distribution_merge(&into->time, &from->time, &totals->budget);
+        totals->failed |=
+            !into || !gt_distribution_merge(&into->time, &from->time, &totals->budget);
         for (size_t sum = 0; into && sum < GT_EXTRA_SUMS; sum++)
             into->sums[sum] += from->sums[sum];
         gt_distribution_free(&from->time);

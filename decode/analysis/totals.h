@@ -42,18 +42,31 @@ static inline struct gt_total *gt_totals_at(const struct gt_totals *totals, size
 struct gt_total *gt_totals_find(struct gt_totals *totals, struct gt_total_key key);
 
 /* The subject's row + 1, or 0. */
-static inline uint32_t gt_totals_known(const struct gt_totals *totals, const struct gt_trait *subject)
+static inline uint32_t gt_totals_known(const struct gt_totals *totals,
+                                       const struct gt_trait *subject)
 {
     return subject->id < GT_ITEM_COUNT(&totals->by_subject, uint32_t)
                ? GT_ITEMS(&totals->by_subject, uint32_t)[subject->id]
                : 0;
 }
 
-static inline struct gt_total *gt_totals_of(struct gt_totals *totals, const struct gt_trait *subject)
+static inline struct gt_total *gt_totals_of(struct gt_totals *totals,
+                                            const struct gt_trait *subject)
 {
     uint32_t row = gt_totals_known(totals, subject);
     return row ? gt_totals_at(totals, row - 1)
                : gt_totals_find(totals, (struct gt_total_key){subject});
+}
+
+/* The memory that adding this duration will touch, for prefetching; NULL if it is not known. */
+static inline const void *gt_totals_target(const struct gt_totals *totals,
+                                           const struct gt_trait *subject, uint64_t duration)
+{
+    uint32_t row = gt_totals_known(totals, subject);
+    const struct gt_distribution *time = row ? &gt_totals_at(totals, row - 1)->time : NULL;
+    return time && time->buckets
+               ? &time->buckets[gt_distribution_home(time, duration >> time->shift)]
+               : NULL;
 }
 
 /* `row` may be NULL. `sums` has `sum_count` values. */

@@ -12,8 +12,25 @@ from bench import measure
 from bench.measure import row, table, target
 
 SIZES = [int(n) for n in os.environ.get("GTRACE_BENCH_RECORDS", "20000000,200000000").split(",")]
-SUMMARIES = """summary kernels shapes api copies ranges gpu_ranges range_kernels launches timeline
-idle steps graphs memory unified hang advice""".split()
+SUMMARIES = [
+    "summary",
+    "kernels",
+    "shapes",
+    "api",
+    "copies",
+    "ranges",
+    "gpu_ranges",
+    "range_kernels",
+    "launches",
+    "timeline",
+    "idle",
+    "steps",
+    "graphs",
+    "memory",
+    "unified",
+    "hang",
+    "advice",
+]
 LISTINGS = ["gpu_trace", "api_trace", "gaps"]
 # On the largest trace, one report for each way of reading it.
 SAMPLE = ["summary", "kernels", "api", "timeline"]

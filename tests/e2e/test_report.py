@@ -28,7 +28,15 @@ PROGRAM = [
 def test_timeline(work):
     write(work.trace, PROGRAM)
     found = data(work, "timeline")
-    keys = "computation exposed_comm exposed_memcpy busy idle total comm_overlap".split()
+    keys = [
+        "computation",
+        "exposed_comm",
+        "exposed_memcpy",
+        "busy",
+        "idle",
+        "total",
+        "comm_overlap",
+    ]
     assert [found[f"{key}_ns"] / 1000 for key in keys] == [126, 50, 20, 196, 488, 684, 40]
     assert data(work, "timeline", "--comm", "relu")["exposed_comm_ns"] == 6000
     assert data(work, "timeline", "--from", "90us", "--to", "410us")["busy_ns"] == 85_000

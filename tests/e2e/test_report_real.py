@@ -15,7 +15,9 @@ from support.reports import data, rows
 
 def import_export(work, real_data, name):
     plain = work.folder / f"{name}.sqlite"
-    plain.write_bytes(lzma.decompress((real_data.data_folder() / f"nsys/{name}.sqlite.xz").read_bytes()))
+    plain.write_bytes(
+        lzma.decompress((real_data.data_folder() / f"nsys/{name}.sqlite.xz").read_bytes())
+    )
     work.run(GTRACE, "import", plain, "-o", work.trace)
     return sqlite3.connect(plain)
 

@@ -6,9 +6,34 @@ from support import forge
 from support.harness import GTRACE
 from support.workloads import EPOCH
 
-NAMES = """summary kernels shapes api copies ranges gpu_ranges range_kernels launches timeline idle
-steps graphs memory leaks unified hang advice gpu_trace api_trace gaps cuda_gpu_kern_sum
-cuda_api_sum cuda_gpu_mem_time_sum nvtx_sum nvtx_gpu_proj_sum""".split()
+NAMES = [
+    "summary",
+    "kernels",
+    "shapes",
+    "api",
+    "copies",
+    "ranges",
+    "gpu_ranges",
+    "range_kernels",
+    "launches",
+    "timeline",
+    "idle",
+    "steps",
+    "graphs",
+    "memory",
+    "leaks",
+    "unified",
+    "hang",
+    "advice",
+    "gpu_trace",
+    "api_trace",
+    "gaps",
+    "cuda_gpu_kern_sum",
+    "cuda_api_sum",
+    "cuda_gpu_mem_time_sum",
+    "nvtx_sum",
+    "nvtx_gpu_proj_sum",
+]
 
 
 def text(work, name, *options, trace=None, **run):
@@ -53,4 +78,7 @@ def span(name, start, end, kind="range"):
 
 
 def launched(name, launch, at, start, end, **fields):
-    return [call("cudaLaunchKernel", at, at + 2, launch), kernel(name, start, end, launch, **fields)]
+    return [
+        call("cudaLaunchKernel", at, at + 2, launch),
+        kernel(name, start, end, launch, **fields),
+    ]

@@ -22,7 +22,8 @@ static struct gt_cell style_of(const struct gt_trait *range)
     return GT_TEXT(range->flags & GT_START_END ? "StartEnd" : "PushPop");
 }
 
-static void report(struct gt_reporter *reporter, unsigned classes, const struct gt_heading *headings)
+static void report(struct gt_reporter *reporter, unsigned classes,
+                   const struct gt_heading *headings)
 {
     struct gt_printer *printer = &reporter->printer;
     struct gt_totals totals = {0};

@@ -15,7 +15,8 @@ enum {
     UNLIMITED_PADDING = 60,
 };
 
-static void put_number(struct gt_bytes *out, enum gt_unit unit, struct gt_cell cell, uint64_t origin)
+static void put_number(struct gt_bytes *out, enum gt_unit unit, struct gt_cell cell,
+                       uint64_t origin)
 {
     double real = cell.type == GT_CELL_REAL ? cell.real : (double)cell.whole;
     uint64_t whole = cell.type == GT_CELL_REAL ? (uint64_t)GT_MIN(real + 0.5, 1e19) : cell.whole;

@@ -17,7 +17,7 @@ static bool is_in_job(const struct gt_job *job, const struct gt_trace *trace)
         const struct gt_trace *other = &gt_job_process(job, i)->trace;
         if (other->size == trace->size && other->index.time.first == trace->index.time.first &&
             !fstat(trace->descriptor, &new) && !fstat(other->descriptor, &old) &&
-            new.st_dev == old.st_dev && new.st_ino == old.st_ino)
+            new.st_dev == old.st_dev &&new.st_ino == old.st_ino)
             return true;
     }
     return false;

@@ -186,8 +186,8 @@ void gt_report_steps(struct gt_reporter *reporter)
     const struct gt_step *list = GT_ITEMS(&steps.list, struct gt_step);
     for (size_t i = 0, number = 0; i < GT_ITEM_COUNT(&steps.list, struct gt_step); i++) {
         const struct gt_step *step = &list[i];
-        number = (i && step->process == step[-1].process ? number : 0) +
-                 (step->phase == GT_PHASE_STEP);
+        number =
+            (i && step->process == step[-1].process ? number : 0) + (step->phase == GT_PHASE_STEP);
         GT_ROW(&reporter->printer, gt_process_cell(reporter, step->process),
                GT_TEXT(phases[step->phase]), GT_WHOLE_IF(step->phase == GT_PHASE_STEP, number),
                GT_WHOLE(step->time.first),
@@ -226,7 +226,8 @@ void gt_report_hang(struct gt_reporter *reporter)
         GT_ROW(&reporter->printer, gt_process_cell(reporter, clue->process),
                GT_TEXT(kinds[clue->kind]), GT_WHOLE_IF(clue->start, clue->start),
                GT_WHOLE_IF(clue->number, clue->number), GT_WHOLE_IF(clue->thread, clue->thread),
-               GT_WHOLE_IF(clue->id, clue->id), gt_name_cell(clue->range), gt_name_cell(clue->trait));
+               GT_WHOLE_IF(clue->id, clue->id), gt_name_cell(clue->range),
+               gt_name_cell(clue->trait));
     }
     gt_end_rows(reporter, GT_NO_WORK);
     gt_bytes_free(&clues);

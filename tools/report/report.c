@@ -81,7 +81,8 @@ static struct {
 static const struct argp_option options[] = {
     {"report", 'r', "NAME", 0, "One of the reports below"},
     {"format", 'f', "FORMAT", 0, "table (the default), csv, json or markdown"},
-    {"limit", 'l', "N", 0, "At most N rows, or 0 for all. The default is 40 on a terminal, else all"},
+    {"limit", 'l', "N", 0,
+     "At most N rows, or 0 for all. The default is 40 on a terminal, else all"},
     {"names", OPTION_NAMES, "FORM", 0, "Group and show kernels by short, full or mangled name"},
     {"range", OPTION_RANGE, "PATTERN", 0,
      "Only what was called or launched inside a range that matches. May be repeated"},
@@ -246,8 +247,9 @@ int gt_command_report(int argc, char **argv)
 {
     static const struct argp_child children[] = {{&gt_filter_argp}, {0}};
     static const struct argp argp = {
-        options,  parse,       "FILE...", "Says where the time went. Several traces, or a folder of them, are one job.",
-        children, list_reports};
+        options,   parse,
+        "FILE...", "Says where the time went. Several traces, or a folder of them, are one job.",
+        children,  list_reports};
     gt_parse_arguments(&argp, argc, argv, 0, NULL);
     const struct report *report = chosen.report = chosen.report ? chosen.report : reports;
     struct gt_reporter *reporter = &chosen.reporter;

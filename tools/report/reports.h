@@ -54,12 +54,12 @@ void gt_print_findings(struct gt_reporter *reporter, struct gt_section section,
                        struct gt_advice *advice);
 
 /* A row's share of `whole`, total, count, mean, median, minimum, maximum and deviation. */
-#define GT_STATISTICS(time, whole)                                                            \
-    gt_share_cell((time)->total, whole), GT_WHOLE((time)->total), GT_WHOLE((time)->count),    \
+#define GT_STATISTICS(time, whole)                                                         \
+    gt_share_cell((time)->total, whole), GT_WHOLE((time)->total), GT_WHOLE((time)->count), \
         GT_SPREAD(time)
-#define GT_SPREAD(time)                                               \
-    GT_REAL(gt_distribution_mean(time)), GT_REAL((time)->median),     \
-        GT_WHOLE(gt_distribution_min(time)), GT_WHOLE((time)->max),   \
+#define GT_SPREAD(time)                                             \
+    GT_REAL(gt_distribution_mean(time)), GT_REAL((time)->median),   \
+        GT_WHOLE(gt_distribution_min(time)), GT_WHOLE((time)->max), \
         GT_REAL(gt_distribution_deviation(time))
 
 static inline struct gt_cell gt_mean_cell(const struct gt_total *row, unsigned sum)
@@ -67,7 +67,10 @@ static inline struct gt_cell gt_mean_cell(const struct gt_total *row, unsigned s
     return GT_REAL((double)row->sums[sum] / (double)row->time.count);
 }
 
-#define GT_PROCESS_HEADING {"process", "Process", GT_UNIT_NAME}
+#define GT_PROCESS_HEADING                 \
+    {                                      \
+        "process", "Process", GT_UNIT_NAME \
+    }
 #define GT_NO_WORK "No GPU work is in the trace, or none passes the filters."
 #define GT_NO_RANGES "No ranges are in the trace, or none passes the filters."
 

@@ -42,8 +42,9 @@ void gt_report_summary(struct gt_reporter *reporter)
     gt_timeline_start(&timeline);
     gt_advice_start(&advice);
     struct gt_observer *observers[] = {&timeline.observer, &advice.observer};
-    gt_check_memory(gt_sum_events(&reporter->job, GT_WORK | GT_CALLS | GT_RANGES, GT_COPIES, &totals) &&
-                    gt_replay(&reporter->job, observers, GT_COUNT(observers)));
+    gt_check_memory(
+        gt_sum_events(&reporter->job, GT_WORK | GT_CALLS | GT_RANGES, GT_COPIES, &totals) &&
+        gt_replay(&reporter->job, observers, GT_COUNT(observers)));
     describe_job(reporter);
 
     bool brief = gt_is_for_people(printer) && !reporter->limit_given;
@@ -62,7 +63,8 @@ void gt_report_summary(struct gt_reporter *reporter)
     gt_table_end(printer);
     gt_print_named_totals(reporter, (struct gt_section){"api", "Top API calls"}, &totals, GT_CALLS);
     gt_table_end(printer);
-    gt_print_named_totals(reporter, (struct gt_section){"ranges", "Top ranges"}, &totals, GT_RANGES);
+    gt_print_named_totals(reporter, (struct gt_section){"ranges", "Top ranges"}, &totals,
+                          GT_RANGES);
     gt_table_end(printer);
     gt_print_findings(reporter, (struct gt_section){"advice", "Advice"}, &advice);
     gt_table_end(printer);

@@ -32,7 +32,8 @@ static void put_text(const struct gt_printer *printer, struct gt_bytes *out, str
 
 static uint32_t keep_scratch(struct gt_printer *printer)
 {
-    uint32_t id = gt_string_list_add(&printer->escaped, printer->scratch.data, printer->scratch.size);
+    uint32_t id =
+        gt_string_list_add(&printer->escaped, printer->scratch.data, printer->scratch.size);
     gt_check_memory(id != GT_NO_ID && !printer->scratch.failed);
     return id;
 }
