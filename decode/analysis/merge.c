@@ -80,19 +80,23 @@ void gt_merge_start(struct gt_merge *merge)
 
     struct gt_place *places = GT_ITEMS(&merge->process->places, struct gt_place);
     size_t count = GT_ITEM_COUNT(&merge->process->places, struct gt_place);
+    uint64_t earliest = needed.first;
     for (size_t i = 0; i < count; i++) {
         /* A chunk's times do not cover devices, which come first, or ranges that never ended,
          * which come last. */
         struct gt_time_range time = places[i].time;
         bool at_once = !time.first || (!i && merge->classes & GT_ONLY(GT_DEVICE)) ||
                        (i + 2 >= count && merge->classes & GT_RANGES);
-        if (at_once ||
-            (time.last >= needed.first && gt_after(time.first, needed.last) <= GT_CLOCK_SLACK))
+        bool overlaps = time.first && time.last >= needed.first &&
+                        gt_after(time.first, needed.last) <= GT_CLOCK_SLACK;
+        earliest = overlaps ? GT_MIN(earliest, time.first) : earliest;
+        if (at_once || overlaps)
             gt_bytes_put(&merge->plan, &(struct planned){at_once ? 0 : time.first, &places[i]},
                          sizeof(struct planned));
     }
     sort_plan(&merge->plan);
     merge->failed = merge->plan.failed;
+    needed.first = earliest;
     needed.last += GT_MIN(GT_CLOCK_SLACK, UINT64_MAX - needed.last);
     gt_prefetch_start(&merge->prefetch, merge->job, merge->process, merge->classes, needed);
     if (merge->plan.size)

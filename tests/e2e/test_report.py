@@ -5,8 +5,10 @@ import io
 import random
 import statistics
 
+import numpy
+import pyarrow
 import pytest
-from support import forge, reports, workloads
+from support import forge, package, reports, workloads
 from support.harness import GTRACE
 from support.reports import call, copy, data, kernel, launched, rows, span, text, timed, write
 from support.workloads import EPOCH
@@ -189,6 +191,24 @@ def test_threads_and_many_chunks_lose_nothing(work):
     summed = rows(work, "kernels", "name count total_ns")
     assert sum(count for _, count, _ in summed) == kernels
     assert set(summed) < set(rows(work, "launches", "name count run_ns"))
+
+
+def test_medians_stay_exact_past_the_memory_budget(work, unsanitized):
+    """Six million distinct durations are twice what the tables hold."""
+    calls = [
+        {
+            "kind": "runtime",
+            "api": "cudaFree_v3020",
+            "start": EPOCH,
+            "end": EPOCH + 10**9 + 7**8 * i,
+        }
+        for i in range(400)
+    ]
+    work.capture(calls, "--records", 7_000_000, SIM_CALM=1)
+    table = pyarrow.table(package.load().open(work.trace).table("runtime"))
+    times = table["end"].to_numpy() - table["start"].to_numpy()
+    assert numpy.count_nonzero(numpy.diff(numpy.sort(times))) > 6_000_000
+    assert rows(work, "api", "count median_ns") == [(len(times), numpy.median(times))]
 
 
 def test_names_stay_text(work):
