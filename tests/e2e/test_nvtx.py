@@ -105,9 +105,10 @@ def test_threads_that_outrun_their_rings_lose_nothing(work):
 
 def test_with_overflow_drop_every_range_is_written_or_counted(work):
     settings = {"GTRACE_OVERFLOW": "drop", "GTRACE_MEMORY_CAP": "64K", "GTRACE_FLUSH_PERIOD": "1h"}
-    play(work, "threads", 6000, GTRACE_BUFFER_SIZE="64K", **settings)
-    info = work.info(status=3)
-    assert info["records"] + info["losses"]["overflow"] == 96_000
+    ran = play(work, "threads", 6000, GTRACE_BUFFER_SIZE="64K", **settings)
+    # The writer nearly always falls behind, but the scheduler may let it keep up.
+    info = work.info(status=3 if " lost" in ran.stderr else 0)
+    assert info["records"] + info["lost"] == 96_000
 
 
 def test_a_range_may_end_on_another_thread(work):
