@@ -211,6 +211,7 @@ struct gt_print_result gt_print_trace(const struct gt_trace *trace,
         printer->line.format = formats[options->format];
         printer->line.options = options;
         printer->line.reader = reader;
+        printer->pairs_ranges = !gt_filter_names_kind(options->filter, "range_open");
         printer->open_ranges = (struct gt_open_ranges){save_open_range, print_open_range, printer};
         gt_outlet_start(&printer->outlet, out);
         gt_selection_start(&printer->selection, options->filter, reader);

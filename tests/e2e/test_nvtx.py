@@ -141,12 +141,12 @@ def test_an_idle_threads_ranges_survive_a_kill(work):
     options = {"NVTX_INJECTION64_PATH": LIBRARY, "GTRACE_FLUSH_PERIOD": "20ms"}
     with work.start(ANNOTATE, "idle", popen={"stdin": subprocess.PIPE}, **options) as process:
         try:
-            harness.wait_until(lambda: {("range", "done"), ("range_open", "stuck")} <= seen(work))
+            harness.wait_until(lambda: {("range", "done"), ("range", "stuck")} <= seen(work))
             time.sleep(0.1)
         finally:
             process.kill()
-    kinds = [r["kind"] for r in work.decode(status=3) if r["name"] == "stuck"]
-    assert kinds == ["range_open"]
+    stuck = [(r["kind"], r["end"]) for r in work.decode(status=3) if r["name"] == "stuck"]
+    assert stuck == [("range", 0)]
 
 
 def seen(work):

@@ -176,3 +176,38 @@ def test_an_unknown_kind_is_printed_and_counted(work):
     work.trace.write_bytes(forge.trace_of([item]))
     assert work.decode() == [item] and work.info()["kinds"] == {"kind_987": 1}
     assert re.search("kind_987 .*novelty=3", text_lines(work)[0])
+
+
+def opened(offset, name, thread=1):
+    return {"kind": "range_open", "start": EPOCH + offset, "thread_id": thread, "name": name}
+
+
+def ended(item, end):
+    return item | {"kind": "range", "end": end and EPOCH + end}
+
+
+def test_only_ranges_that_never_ended_show_as_open(work):
+    epoch, step, twin = opened(0, "epoch"), opened(5, "step"), opened(5, "twin", thread=2)
+    nested, quick, last = opened(0, "nested"), opened(7, "quick"), opened(50, "last")
+    segments = [
+        [epoch, nested, step, twin, quick, ended(quick, 9)],
+        [ended(step, 20), ended(nested, 30), last],
+        [ended(last, 0)],
+    ]
+    work.trace.write_bytes(forge.trace_of(*segments, finished=False))
+    wanted = [ended(quick, 9), ended(step, 20), ended(nested, 30), ended(last, 0)]
+    wanted += [ended(epoch, 0), ended(twin, 0)]
+    assert work.decode(status=3) == work.decode("-k", "range", status=3) == wanted
+    assert work.decode("-n", "twin", status=3) == [ended(twin, 0)]
+    assert work.decode("--to", "1s", status=3) == wanted[:3]
+    assert work.decode("-k", "range_open", status=3) == [epoch, nested, step, twin, quick, last]
+    assert [(r["kind"], r["name"], r["end"]) for r in csv_rows(work, 3)] == [
+        ("range", r["name"], str(r["end"])) for r in wanted
+    ]
+    assert text_lines(work, status=3)[-2].split()[:3] == ["0.000000000", "?", "range"]
+
+
+def test_more_open_ranges_than_are_kept_are_all_shown(work):
+    items = [opened(number, "n" * (1 << 20)) for number in range(40)]
+    work.trace.write_bytes(forge.trace_of(items))
+    assert work.decode() == [ended(item, 0) for item in items]

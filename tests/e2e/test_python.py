@@ -201,7 +201,7 @@ def test_the_range_table_shows_each_open_range_once(work, gtdecode):
 def test_a_killed_programs_open_nvtx_range_is_in_the_table(work, gtdecode):
     def both_are_written():
         seen = {(record["kind"], record.get("name")) for record in work.peek()}
-        return {("range", "done"), ("range_open", "stuck")} <= seen
+        return {("range", "done"), ("range", "stuck")} <= seen
 
     program = harness.BUILD / "tests" / "nvtx" / "annotate"
     options = {"NVTX_INJECTION64_PATH": harness.LIBRARY, "GTRACE_FLUSH_PERIOD": "20ms"}

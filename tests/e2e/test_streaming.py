@@ -207,6 +207,15 @@ def test_follow_with_a_window_skips_no_segment_that_may_yet_reach_it(work):
         assert json.loads(trace.line())["start"] == mark(5)["start"]
 
 
+def test_an_interrupt_ends_following_with_the_open_ranges(work):
+    with following(work, "-F", "-f", "jsonl") as trace:
+        trace.add(mark(0) | {"kind": "range_open"}, mark(1))
+        assert json.loads(trace.line()) == mark(1)
+        trace.process.send_signal(signal.SIGTERM)
+        rest, complaints = trace.ends(3)
+    assert json.loads(rest) == mark(0) | {"kind": "range", "end": 0} and "unfinished" in complaints
+
+
 def test_following_ends_when_the_program_is_killed(work):
     program = subprocess.Popen(["sleep", "300"])
     try:
