@@ -28,6 +28,7 @@ gtrace_sources = files('gtrace.c', 'info.c')
 gtrace_deps = [cli_dep]
 subdir('control')
 subdir('import')
+subdir('page')
 subdir('report')
 subdir('diff')
 subdir('export')
