@@ -128,10 +128,36 @@ void gt_table_begin(struct gt_printer *printer, const char *key, const char *tit
             gt_bytes_printf(&printer->out, "%s%s%s", first && printer->has_output ? "\n" : "",
                             heading->key, heading[1].key ? "," : "\n");
         gt_bytes_clear(&printer->scratch);
-        gt_bytes_printf(&printer->scratch, "%s\"%s\": ", first ? "\n    {" : ", ", heading->key);
+        gt_bytes_printf(&printer->scratch, "%s\"%s\": ", first ? "\n    {" : " ", heading->key);
         keep_scratch(printer);
     }
     printer->has_output |= csv;
+}
+
+/* Numbers and words make up most of a listing, so they are written in place. */
+static inline void put_cell(struct gt_printer *printer, enum gt_unit unit,
+                            const struct gt_cell *cell, char separator)
+{
+    struct gt_bytes *out = &printer->out;
+    bool is_word = cell->type == GT_CELL_TEXT && unit == GT_UNIT_WORD;
+    bool quoted = printer->format == GT_REPORT_JSON;
+    if (cell->type != GT_CELL_WHOLE && !is_word)
+        put_value(printer, *cell);
+    uint8_t *at = gt_bytes_reserve(out, GT_MAX_WORD + sizeof("\"\","));
+    if (!at)
+        return;
+    if (cell->type == GT_CELL_WHOLE) {
+        at = gt_write_decimal(at, cell->whole);
+    } else if (is_word) {
+        *at = '"';
+        at += quoted;
+        for (size_t i = 0; i < GT_MAX_WORD && cell->text[i]; i++)
+            *at++ = (uint8_t)cell->text[i];
+        *at = '"';
+        at += quoted;
+    }
+    *at++ = (uint8_t)separator;
+    out->size = (size_t)(at - out->data);
 }
 
 void gt_table_row(struct gt_printer *printer, const struct gt_cell *cells)
@@ -142,18 +168,15 @@ void gt_table_row(struct gt_printer *printer, const struct gt_cell *cells)
     if (gt_is_for_people(printer)) {
         gt_grid_row(printer, cells);
     } else if (printer->format == GT_REPORT_CSV) {
-        for (size_t i = 0; i < count; i++) {
-            put_value(printer, cells[i]);
-            gt_bytes_put_byte(&printer->out, i + 1 < count ? ',' : '\n');
-        }
+        for (size_t i = 0; i < count; i++)
+            put_cell(printer, printer->headings[i].unit, &cells[i], i + 1 < count ? ',' : '\n');
     } else {
         if (printer->rows > 1)
             gt_bytes_put_byte(&printer->out, ',');
         for (uint32_t i = 0; i < count; i++) {
             put_kept(printer, i);
-            put_value(printer, cells[i]);
+            put_cell(printer, printer->headings[i].unit, &cells[i], i + 1 < count ? ',' : '}');
         }
-        gt_bytes_put_byte(&printer->out, '}');
     }
     if (printer->out.size >= WRITE_SIZE)
         write_out(printer);

@@ -20,13 +20,14 @@ enum gt_unit {
     GT_UNIT_BYTES,
     GT_UNIT_RATE, /* bytes per second */
     GT_UNIT_PERCENT,
-    GT_UNIT_WORD,
+    GT_UNIT_WORD,  /* as GT_TEXT, our own: no more than GT_MAX_WORD bytes, and none to escape */
     GT_UNIT_NAME,  /* text that may be shortened to fit */
     GT_UNIT_PROSE, /* on a terminal, wrapped below its row */
 };
 
 enum {
     GT_MAX_TABLE_COLUMNS = 24,
+    GT_MAX_WORD = 40,
     /* Values of `spare`. A narrow terminal drops the higher numbers first. */
     GT_ESSENTIAL = 0,
     GT_DATA_ONLY = 255,
