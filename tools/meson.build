@@ -26,6 +26,9 @@ endif
 # Each folder adds its subcommands to these.
 gtrace_sources = files('gtrace.c', 'info.c')
 gtrace_deps = [cli_dep]
+foreach name : ['align.c', 'fit.c', 'ranks.c', 'stragglers.c']
+  gtrace_sources += files('../decode/ranks' / name)
+endforeach
 subdir('control')
 subdir('import')
 subdir('page')
