@@ -45,6 +45,16 @@ static inline struct gt_bucket *gt_distribution_probe(const struct gt_distributi
     }
 }
 
+/* Fetches what adding `value` will touch. GCC drops the call unless it is inlined early. */
+__attribute__((always_inline)) static inline void
+gt_distribution_expect(const struct gt_distribution *distribution, uint64_t value)
+{
+    if (distribution->buckets)
+        __builtin_prefetch(
+            &distribution
+                 ->buckets[gt_distribution_home(distribution, value >> distribution->shift)]);
+}
+
 /* False when memory runs out. */
 static inline bool gt_distribution_add(struct gt_distribution *distribution, uint64_t value,
                                        int64_t *budget)

@@ -182,10 +182,13 @@ static bool deliver(struct gt_loader *loader, const struct gt_binding *binding,
     };
     if (!columns.traits || !columns.starts || !columns.ends || !columns.ids || !columns.amounts)
         return false;
-    uint32_t untimed = 0;
+    /* Untimed work is rare, and always sets the top bit in this loop, which vectorises. */
+    uint64_t doubt = 0;
     for (size_t row = 0; GT_ONLY(columns.class) & GT_WORK && row < columns.count; row++)
-        untimed += !gt_times_are_believable(columns.starts[row], columns.ends[row]);
-    *untimed_work += untimed;
+        doubt |= (columns.starts[row] - 1) | (columns.ends[row] - columns.starts[row]) |
+                 columns.starts[row];
+    for (size_t row = 0; doubt >> 63 && row < columns.count; row++)
+        *untimed_work += !gt_times_are_believable(columns.starts[row], columns.ends[row]);
     return loader->sink(loader->context, &columns);
 }
 

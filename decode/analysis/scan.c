@@ -8,7 +8,7 @@
 
 enum {
     MAX_THREADS = 16,
-    LOOK_AHEAD = 16, /* rows, to hide cache misses in the tables of durations */
+    BATCH = 64, /* rows whose buckets are fetched together, to hide the cache misses */
     /* Neighbouring chunks go to one thread, which then reads their definitions once. */
     MAX_TASK_CHUNKS = 8,
 };
@@ -34,6 +34,11 @@ struct worker {
     bool is_caller, started;
 };
 
+struct sample {
+    size_t offset; /* of its row, which may move */
+    uint64_t duration;
+};
+
 static bool add_columns(void *context, const struct gt_columns *columns)
 {
     struct worker *worker = context;
@@ -44,17 +49,26 @@ static bool add_columns(void *context, const struct gt_columns *columns)
     struct gt_columns in = *columns;
     bool by_shape = GT_ONLY(in.class) & worker->scan->by_shape,
          has_bytes = GT_ONLY(in.class) & GT_COPIES;
-    for (size_t row = 0; row < in.count; row++) {
-        size_t soon = GT_MIN(row + LOOK_AHEAD, in.count - 1);
-        const struct gt_trait *next =
-            by_shape ? in.traits[soon]->by_shape : in.traits[soon]->by_name;
-        __builtin_prefetch(gt_totals_target(totals, next, in.ends[soon] - in.starts[soon]));
-        const struct gt_trait *trait = in.traits[row];
-        uint64_t start = in.starts[row], end = in.ends[row];
-        if (trait->flags & GT_PASSES && gt_times_are_believable(start, end) &&
-            start <= window.last && end >= window.first)
-            gt_totals_add(totals, gt_totals_of(totals, by_shape ? trait->by_shape : trait->by_name),
-                          end - start, &in.amounts[row], has_bytes);
+    for (size_t row = 0; row < in.count && !totals->failed;) {
+        struct sample batch[BATCH], *last = batch;
+        for (size_t stop = GT_MIN(row + BATCH, in.count); row < stop; row++) {
+            const struct gt_trait *trait = in.traits[row];
+            uint64_t start = in.starts[row], end = in.ends[row];
+            if (!(trait->flags & GT_PASSES) || !gt_times_are_believable(start, end) ||
+                start > window.last || end < window.first)
+                continue;
+            struct gt_total *total =
+                gt_totals_of(totals, by_shape ? trait->by_shape : trait->by_name);
+            if (!total)
+                return false;
+            gt_distribution_expect(&total->time, end - start);
+            if (has_bytes && !total->time.narrowed)
+                total->sums[0] += in.amounts[row];
+            *last++ = (struct sample){(size_t)((uint8_t *)total - totals->rows.data), end - start};
+        }
+        uint8_t *rows = totals->rows.data;
+        for (const struct sample *sample = batch; sample < last; sample++)
+            gt_totals_add(totals, (void *)(rows + sample->offset), sample->duration, NULL, 0);
     }
     return !totals->failed;
 }

@@ -58,17 +58,6 @@ static inline struct gt_total *gt_totals_of(struct gt_totals *totals,
                : gt_totals_find(totals, (struct gt_total_key){subject});
 }
 
-/* The memory that adding this duration will touch, for prefetching; NULL if it is not known. */
-static inline const void *gt_totals_target(const struct gt_totals *totals,
-                                           const struct gt_trait *subject, uint64_t duration)
-{
-    uint32_t row = gt_totals_known(totals, subject);
-    const struct gt_distribution *time = row ? &gt_totals_at(totals, row - 1)->time : NULL;
-    return time && time->buckets
-               ? &time->buckets[gt_distribution_home(time, duration >> time->shift)]
-               : NULL;
-}
-
 /* `row` may be NULL. `sums` has `sum_count` values. */
 static inline void gt_totals_add(struct gt_totals *totals, struct gt_total *row, uint64_t duration,
                                  const uint64_t *sums, size_t sum_count)

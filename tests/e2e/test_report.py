@@ -56,6 +56,10 @@ def test_joins(work):
     by_range = rows(work, "range_kernels", "range name count")
     assert {("outer", "gemm", 2), ("inner", "gemm", 1)} <= set(by_range)
     assert rows(work, "launches", "call_ns queue_ns run_ns", "-n", "gemm") == [(4e3, 11e3, 120e3)]
+    assert rows(work, "gpu_trace", "grid range", "-n", "gemm") == [
+        ("1000x1x1", "inner"),
+        ("1000x1x1", "outer"),
+    ]
     assert "outer #1" in text(work, "nvtx_sum")
 
 

@@ -60,7 +60,14 @@ def timed(kind, start, end, **fields):
 
 
 def kernel(name, start, end, launch=0, **fields):
-    usual = {"device_id": 0, "stream_id": 7, "graph_id": 0, "grid_x": 1000}
+    usual = {
+        "device_id": 0,
+        "stream_id": 7,
+        "graph_id": 0,
+        "grid_x": 1000,
+        "grid_y": 1,
+        "grid_z": 1,
+    }
     return timed("concurrent_kernel", start, end, name=name, correlation_id=launch) | usual | fields
 
 

@@ -13,6 +13,11 @@
 struct listing {
     struct gt_observer observer;
     struct gt_reporter *reporter;
+    struct gt_bytes shapes; /* struct shown_shape, by trait */
+};
+
+struct shown_shape {
+    struct gt_dimensions grid, block;
 };
 
 static void list(struct gt_reporter *reporter, const struct gt_heading *headings,
@@ -22,21 +27,34 @@ static void list(struct gt_reporter *reporter, const struct gt_heading *headings
     gt_table_begin(&reporter->printer, "rows", NULL, headings);
     gt_check_memory(gt_replay_for(&reporter->job, &listing.observer));
     gt_end_rows(reporter, if_empty);
+    gt_bytes_free(&listing.shapes);
+}
+
+static const struct shown_shape *show_shape(struct listing *listing, const struct gt_trait *trait)
+{
+    size_t size = (trait->id + 1) * sizeof(struct shown_shape);
+    if (size > listing->shapes.size)
+        gt_check_memory(gt_bytes_cover(&listing->shapes, size));
+    struct shown_shape *shown = &GT_ITEMS(&listing->shapes, struct shown_shape)[trait->id];
+    if (!shown->grid.text[0])
+        *shown = (struct shown_shape){gt_show_dimensions(trait->shape.grid),
+                                      gt_show_dimensions(trait->shape.block)};
+    return shown;
 }
 
 static void print_work(void *self, const struct gt_event *work, const struct gt_launch *launch)
 {
     struct listing *listing = self;
     const struct gt_trait *trait = work->trait;
-    const struct gt_launch_shape *shape = &trait->shape;
-    bool has_shape = shape->grid[0];
+    const struct shown_shape *shape = show_shape(listing, trait);
+    bool has_shape = shape->grid.text[0];
     GT_ROW(&listing->reporter->printer,
            gt_process_cell(listing->reporter, listing->observer.process), GT_WHOLE(work->start),
            GT_WHOLE(work->end - work->start), GT_WHOLE(trait->device), GT_WHOLE(trait->stream),
            GT_WHOLE(work->id), GT_WHOLE_IF(launch, launch->end - launch->start),
            GT_WHOLE_IF(launch, gt_after(work->start, launch->end)),
-           has_shape ? GT_TEXT(gt_show_dimensions(shape->grid).text) : GT_EMPTY,
-           has_shape ? GT_TEXT(gt_show_dimensions(shape->block).text) : GT_EMPTY,
+           has_shape ? GT_TEXT(shape->grid.text) : GT_EMPTY,
+           has_shape ? GT_TEXT(shape->block.text) : GT_EMPTY,
            GT_WHOLE_IF(gt_is(trait, GT_COPIES), work->amount),
            gt_name_cell(launch ? gt_scope_name(launch->scope) : NULL), gt_name_cell(trait));
 }
