@@ -1,5 +1,6 @@
 """gtdecode.dask, on a cluster of worker processes on loopback."""
 
+import json
 import os
 from collections import defaultdict
 
@@ -56,6 +57,11 @@ def test_the_kernel_summary_of_64_ranks(work, client, read):
         return dict(zip(frame.index, plain(frame), strict=True))
 
     assert summary("name") == expected
+    report = work.run(harness.GTRACE, "report", "-r", "kernels", "--format", "json", "job")
+    assert summary("demangled") == {
+        row["name"]: (row["count"], row["total_ns"], row["min_ns"], row["max_ns"])
+        for row in json.loads(report.stdout)["rows"]
+    }
     readers = kernels[["start"]].map_partitions(
         lambda frame: frame.assign(pid=os.getpid()), meta={"start": "Int64", "pid": "int64"}
     )
