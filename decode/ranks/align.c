@@ -120,7 +120,8 @@ struct gt_clock_fit *gt_align_ranks(const struct gt_ranks *ranks)
 
 struct gt_clock_fit *gt_align_job(struct gt_job *job)
 {
-    struct gt_ranks ranks = {job, &(struct gt_rank){0}};
+    struct gt_rank alone = {0};
+    struct gt_ranks ranks = {job, &alone};
     if (gt_job_size(job) == 1)
         return gt_align_ranks(&ranks);
     struct gt_clock_fit *fits = gt_ranks_load(&ranks, job) ? gt_align_ranks(&ranks) : NULL;

@@ -48,6 +48,18 @@ void gt_page_number(struct gt_page *page, double value)
         gt_bytes_printf(json, "%.10g", value);
 }
 
+/* In JSON a < can only be inside a string, and without one nothing can end the script element. */
+static void put_json(struct gt_page *page, struct gt_view json)
+{
+    struct gt_bytes *out = next_value(page);
+    for (size_t i = 0; i < json.size; i++) {
+        if (json.data[i] == '<')
+            gt_bytes_put_text(out, "\\u003c");
+        else
+            gt_bytes_put_byte(out, json.data[i]);
+    }
+}
+
 void gt_page_text(struct gt_page *page, const char *text)
 {
     if (!text) {
@@ -55,10 +67,12 @@ void gt_page_text(struct gt_page *page, const char *text)
         return;
     }
     /* Control codes and direction overrides are spelled out, as on a terminal. */
-    struct gt_bytes plain = {0};
+    struct gt_bytes plain = {0}, quoted = {0};
     gt_put_plain_text(&plain, gt_view_of_text(text));
-    gt_check_memory(!plain.failed);
-    gt_put_json_string(next_value(page), gt_view_of(&plain));
+    gt_put_json_string(&quoted, gt_view_of(&plain));
+    gt_check_memory(!plain.failed && !quoted.failed);
+    put_json(page, gt_view_of(&quoted));
+    gt_bytes_free(&quoted);
     gt_bytes_free(&plain);
 }
 
@@ -138,7 +152,7 @@ void gt_page_table_from_json(struct gt_page *page, const struct gt_page_column *
 {
     begin_table(page, columns);
     gt_page_key(page, "source");
-    gt_bytes_put(next_value(page), json.data, json.size);
+    put_json(page, json);
     gt_page_close(page, '}');
 }
 
@@ -186,17 +200,6 @@ void gt_page_histogram(struct gt_page *page, const struct gt_histogram *first,
     gt_page_close(page, '}');
 }
 
-/* In JSON a < can only be inside a string, and without one nothing can end the script element. */
-static void put_inside_script(struct gt_bytes *out, const struct gt_bytes *json)
-{
-    for (size_t i = 0; i < json->size; i++) {
-        if (json->data[i] == '<')
-            gt_bytes_put_text(out, "\\u003c");
-        else
-            gt_bytes_put_byte(out, json->data[i]);
-    }
-}
-
 void gt_page_finish(struct gt_page *page, struct gt_bytes *out)
 {
     struct gt_page head = {0};
@@ -216,9 +219,9 @@ void gt_page_finish(struct gt_page *page, struct gt_bytes *out)
                            "<noscript>This page needs JavaScript. If a CI server blocks it, "
                            "download the file and open it.</noscript>\n"
                            "<script type=\"application/json\" id=\"data\">{");
-    put_inside_script(out, &head.json);
+    gt_bytes_put(out, head.json.data, head.json.size);
     gt_bytes_put_byte(out, '[');
-    put_inside_script(out, &page->json);
+    gt_bytes_put(out, page->json.data, page->json.size);
     gt_bytes_put_text(out, "]}</script>\n<script>\n'use strict';\n" GT_UNITS_JS GT_CHARTS_JS
                                GT_TABLES_JS GT_TIMELINE_JS GT_PAGE_JS "</script>\n</html>\n");
     gt_check_memory(!head.json.failed && !page->json.failed && !out->failed);
