@@ -18,12 +18,15 @@ enum {
     /* How much tighter than any other pairing the right one must be. */
     CLEAR_MARGIN = 4,
     MIN_PAIRS_FOR_DRIFT = 16,
+    DRIFT_T = 6, /* standard errors; high, as neighbouring pairs are not independent */
     MAX_PAIRS_PER_SERIES = 1024,
 };
 
 #define MAX_SEED_WIDTH 1e6 /* ns */
-#define MIN_ERROR 1e3      /* ns */
+#define MIN_WIDTH 1e3      /* ns */
 #define MAX_DRIFT 200e-6   /* two quartz clocks that nothing corrects */
+/* One rank may always leave a collective a little before another, which looks like an offset. */
+#define UNSEEN_LAG 10e3 /* ns */
 
 struct pairing {
     const struct gt_series *own, *other;
@@ -103,7 +106,7 @@ static struct seed find_seed(const struct pairing *pairing)
         if (labs(by_clock + shift) > MAX_SHIFT)
             enter(&contest, probe(pairing, by_clock + shift));
     }
-    double near = CLEAR_MARGIN * fmax(contest.best.width, MIN_ERROR);
+    double near = CLEAR_MARGIN * fmax(contest.best.width, MIN_WIDTH);
     struct seed seed = contest.best;
     /* In a very regular job many shifts fit. Then only equal counts can say which is right. */
     if (contest.rival <= near) {
@@ -153,8 +156,8 @@ static void refit(struct gt_clock_fit *fit, struct pair *pairs, size_t count)
         tt += t * t, te += t * e, ee += e * e;
     }
     double slope = tt > 0 ? te / tt : 0, explained = slope * te;
-    bool clear =
-        count >= MIN_PAIRS_FOR_DRIFT && explained * (double)(count - 2) > 9 * (ee - explained);
+    bool clear = count >= MIN_PAIRS_FOR_DRIFT &&
+                 explained * (double)(count - 2) > DRIFT_T * DRIFT_T * (ee - explained);
     fit->drift = clear ? fmax(-MAX_DRIFT, fmin(slope, MAX_DRIFT)) : 0;
     double moved = round(excess - fit->drift * time);
     fit->offset = (int64_t)((uint64_t)fit->offset + (uint64_t)(int64_t)moved);
@@ -166,7 +169,7 @@ static void refit(struct gt_clock_fit *fit, struct pair *pairs, size_t count)
 static double bound_error(const struct gt_clock_fit *fit, const struct pair *pairs, size_t count,
                           struct gt_time_range span)
 {
-    double worst = MIN_ERROR, first = INFINITY, last = -INFINITY;
+    double worst = MIN_WIDTH, first = INFINITY, last = -INFINITY;
     for (size_t i = 0; i < count; i++) {
         worst = fmax(worst, residual(fit, pairs[i]));
         first = fmin(first, pairs[i].time);
@@ -174,7 +177,7 @@ static double bound_error(const struct gt_clock_fit *fit, const struct pair *pai
     }
     double beyond = fmax(first - (double)(int64_t)(span.first - fit->origin),
                          (double)(int64_t)(span.last - fit->origin) - last);
-    return worst + fmax(beyond, 0) * fmin(2 * worst / (last - first), MAX_DRIFT);
+    return UNSEEN_LAG + worst + fmax(beyond, 0) * fmin(2 * worst / (last - first), MAX_DRIFT);
 }
 
 static bool pair_up(struct pairing *pairing, const struct gt_rank *own, size_t index,
@@ -203,7 +206,7 @@ bool gt_fit_clock(const struct gt_rank *own, struct gt_time_range span, const st
         return true;
 
     /* The cluster is the middle third at worst, so this takes in its tails. */
-    double tolerance = 10 * fmax(seed.width, MIN_ERROR);
+    double tolerance = 10 * fmax(seed.width, MIN_WIDTH);
     tolerance = fmin(tolerance, fmax(2 * seed.width, MAX_SEED_WIDTH));
     struct gt_clock_fit grown = {GT_BY_COLLECTIVES, seed.offset, seed.time};
     struct gt_bytes pairs = {0};

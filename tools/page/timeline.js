@@ -30,7 +30,7 @@ function* marksBetween({marks, longest}, from, to) {
 // Kinds of work keep to their own hues, and names vary within them.
 function colourOf({text, kind}) {
   const [hue, spread, saturation] = {
-    kernel: [175, 75, 58], communication: [12, 20, 82], copy: [115, 25, 45],
+    kernel: [185, 50, 62], communication: [12, 20, 82], copy: [115, 25, 45],
     call: [42, 14, 62], range: [255, 60, 42],
   }[kind];
   let hash = 0;
@@ -58,8 +58,8 @@ function timeline(block) {
     `${(time / 1e9).toFixed(Math.max(0, Math.min(9, 9 - Math.floor(Math.log10(step)))))} s`;
 
   function fitted(text, room) {
-    const fits = Math.floor(room / 6.2);
-    return text.length > fits ? `${text.slice(0, fits - 1)}…` : text;
+    const {width} = context.measureText(text);
+    return width > room ? `${text.slice(0, Math.max(0, (text.length * room) / width - 2))}…` : text;
   }
 
   function drawRuler(style) {
@@ -75,36 +75,38 @@ function timeline(block) {
     }
   }
 
-  // Marks narrower than a pixel share it: its height is how busy they are, its colour the longest's.
+  // Marks share the pixels that they only partly cover: such a column is as tall as it is busy, and
+  // has the colour of its longest mark.
   function drawLane(lane, top, pixels) {
-    let [column, cover, best] = [-1, 0, null];
-    const paint = (mark, x, width, share) => {
-      const tall = Math.max(3, Math.min(share, 1) * (LANE - 3));
+    const cover = new Float32Array(Math.ceil(length * pixels) + 1);
+    const longest = [];
+    const weight = (mark) => mark.busy + (matches?.[mark.name] ? span : 0);
+    const share = (mark, column, amount) => {
+      cover[column] += amount;
+      if (!longest[column] || weight(mark) > weight(longest[column])) longest[column] = mark;
+    };
+    const paint = (mark, x, width, busy) => {
+      const tall = Math.max(3, Math.min(busy, 1) * (LANE - 3));
       context.globalAlpha = !matches || matches[mark.name] ? 1 : 0.12;
       context.fillStyle = colours[mark.name];
       context.fillRect(GUTTER + x, top + LANE - 2 - tall, width, tall);
     };
-    const weight = (mark) => mark.busy + (matches?.[mark.name] ? span : 0);
     for (const mark of marksBetween(lane, from, from + length)) {
-      const x = Math.max(0, (mark.start - from) * pixels);
-      const width = Math.min(length, mark.start + mark.length - from) * pixels - x;
-      if (width >= 1) {
-        const [left, right] = [Math.round(x), Math.round(x + width)];
-        paint(mark, left, right - left - (width > 5 ? 1 : 0), mark.busy / mark.length);
+      const left = Math.max(0, mark.start - from) * pixels;
+      const right = Math.min(length, mark.start + mark.length - from) * pixels;
+      const [first, last] = [Math.floor(left), Math.floor(right)];
+      const busy = mark.busy / (mark.length || 1);
+      const alone = mark.count === 1 && last - first > 12;
+      if (last > first + 1) paint(mark, first + 1, last - first - 1, busy);
+      if (!alone) share(mark, first, (Math.min(right, first + 1) - left) * busy);
+      if (!alone && last > first) share(mark, last, (right - last) * busy);
+      if (alone && last - first > 44) {
         context.fillStyle = '#10151c';
-        if (width > 36 && mark.count === 1) {
-          context.fillText(fitted(block.names[mark.name].text, width - 8), GUTTER + x + 3, top + 10);
-        }
-        continue;
+        context.fillText(fitted(block.names[mark.name].text, last - first - 8), GUTTER + first + 4,
+            top + 10);
       }
-      if (Math.floor(x) !== column) {
-        if (best) paint(best, column, 1, cover);
-        [column, cover, best] = [Math.floor(x), 0, mark];
-      }
-      cover += mark.busy * pixels;
-      if (weight(mark) > weight(best)) best = mark;
     }
-    if (best) paint(best, column, 1, cover);
+    longest.forEach((mark, column) => paint(mark, column, 1, cover[column]));
     context.globalAlpha = 1;
   }
 

@@ -28,6 +28,7 @@ enum {
     ON_HOST = NO_DEVICE | NO_STREAM,
     KEEPS_COUNTERS = 8,
     NEVER_CUT = 16, /* to a terminal's worth of rows */
+    NO_NAME = 32,
 };
 
 static const struct report {
@@ -58,6 +59,10 @@ static const struct report {
     {"hang", "Where a stuck or killed job had got to", gt_report_hang, GT_WORK,
      KEEPS_COUNTERS | NEVER_CUT},
     {"advice", "Findings, their cost and what to do", gt_report_advice, GT_WORK},
+    {"ranks", "Stragglers, and how the processes' clocks align", gt_report_ranks, GT_WORK,
+     ON_HOST | NO_RANGE},
+    {"collectives", "Each collective, and who came last", gt_report_collectives, 0,
+     ON_HOST | NO_RANGE | NO_NAME},
     {"gpu_trace", "Each kernel, copy and graph", gt_report_gpu_trace, GT_WORK},
     {"api_trace", "Each API call", gt_report_api_trace, GT_CALLS, ON_HOST},
     {"gaps", "Each gap, with its cause", gt_report_gaps, GT_WORK},
@@ -80,7 +85,7 @@ static struct {
 
 static const struct argp_option options[] = {
     {"report", 'r', "NAME", 0, "One of the reports below"},
-    {"format", 'f', "FORMAT", 0, "table (the default), csv, json or markdown"},
+    {"format", 'f', "FORMAT", 0, "table (the default), csv, json, markdown or html"},
     {"limit", 'l', "N", 0,
      "At most N rows, or 0 for all. The default is 40 on a terminal, else all"},
     {"names", OPTION_NAMES, "FORM", 0, "Group and show kernels by short, full or mangled name"},
@@ -116,7 +121,7 @@ static void add_devices(char *list)
 
 static error_t parse(int key, char *argument, struct argp_state *state)
 {
-    static const char *const formats[] = {"table", "csv", "json", "markdown", NULL};
+    static const char *const formats[] = {"table", "csv", "json", "markdown", "html", NULL};
     static const char *const namings[] = {"full", "short", "mangled", NULL};
     struct gt_printer *printer = &chosen.reporter.printer;
     struct gt_query *query = &chosen.query;
@@ -186,8 +191,18 @@ static void refuse_idle_filters(const struct report *report, const struct gt_que
         option = "--stream";
     if (report->quirks & NO_RANGE && gt_has_patterns(&query->ranges))
         option = "--range";
+    if (report->quirks & NO_NAME && gt_has_patterns(&query->filter))
+        option = "--name";
     if (option)
         gt_die("%s does not apply to the %s report", option, report->name);
+}
+
+static bool has_filters(const struct gt_query *query)
+{
+    const struct gt_filter *filter = &query->filter;
+    return filter->has_window || filter->streams.size || query->devices.size ||
+           gt_string_list_count(&filter->kinds) || gt_has_patterns(filter) ||
+           gt_has_patterns(&query->ranges);
 }
 
 static size_t terminal_width(void)
@@ -207,6 +222,8 @@ static void prepare_printer(struct gt_reporter *reporter)
     struct gt_printer *printer = &reporter->printer;
     printer->origin = reporter->job.time.first;
     printer->one_process = gt_job_size(&reporter->job) == 1;
+    if (printer->format == GT_REPORT_HTML && isatty(STDOUT_FILENO))
+        gt_die("a page is not for the terminal; add > report.html");
     if (printer->format != GT_REPORT_TABLE)
         return;
     printer->width = terminal_width();
@@ -263,12 +280,16 @@ int gt_command_report(int argc, char **argv)
     query->named_classes = report->named_classes;
     query->keep_counters = report->quirks & KEEPS_COUNTERS;
     refuse_idle_filters(report, query);
+    reporter->is_filtered = has_filters(query);
     reporter->process_names = gt_name_processes(&reporter->job);
     reporter->job.progress = isatty(STDERR_FILENO) ? gt_progress_show : NULL;
     prepare_printer(reporter);
 
     gt_print_fact(&reporter->printer, "report", GT_TEXT(report->name));
-    report->run(reporter);
+    if (reporter->printer.format == GT_REPORT_HTML)
+        gt_report_as_page(reporter, report->run, report->about);
+    else
+        report->run(reporter);
     enum gt_exit status = finish(reporter);
     free(reporter->process_names);
     gt_job_free(&reporter->job);

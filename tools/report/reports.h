@@ -10,7 +10,7 @@ struct gt_reporter {
     struct gt_job job;
     struct gt_printer printer;
     const struct gt_label **process_names;
-    bool limit_given;
+    bool limit_given, is_filtered;
 };
 
 static inline struct gt_cell gt_process_cell(const struct gt_reporter *reporter, size_t process)
@@ -37,6 +37,11 @@ gt_report gt_report_gpu_trace, gt_report_api_trace, gt_report_gaps;
 /* process_reports.c */
 gt_report gt_report_timeline, gt_report_memory, gt_report_leaks, gt_report_steps, gt_report_hang,
     gt_report_advice;
+/* ranks.c */
+gt_report gt_report_ranks, gt_report_collectives;
+
+/* html.c: runs the report, and leaves a page of it for the printer to write. */
+void gt_report_as_page(struct gt_reporter *reporter, gt_report *report, const char *title);
 
 /* Tables that the summary shares with single reports. They leave the table open. */
 struct gt_section {

@@ -8,7 +8,8 @@ enum gt_report_format {
     GT_REPORT_TABLE,
     GT_REPORT_CSV,
     GT_REPORT_JSON,
-    GT_REPORT_MARKDOWN
+    GT_REPORT_MARKDOWN,
+    GT_REPORT_HTML /* no table is printed in it: see page_tables.h */
 };
 
 /* CSV and JSON have plain numbers: nanoseconds and bytes. People get units. */
