@@ -14,6 +14,7 @@
 #include "writer/base/units.h"
 #include "writer/format/metadata.h"
 
+#define USUAL_PART_SIZE GT_MIB(64)
 #define CLOSE_TIMEOUT (2500 * GT_MILLISECOND)
 
 static struct gt_session *_Atomic current;
@@ -126,14 +127,16 @@ static bool add_to_manifest(const struct gt_session *session, const char *path)
     return added;
 }
 
-static void on_file_change(const struct gt_file *file)
+static void on_create(const struct gt_file *file)
 {
     struct gt_session *session = current;
-    if (file->error)
-        gt_log(GT_LOG_WARNING, "cannot write %s: %s; records are lost from here on", file->path,
-               strerror(file->error));
-    else
-        session->in_manifest = add_to_manifest(session, file->path);
+    session->in_manifest = !file->error && add_to_manifest(session, file->path);
+}
+
+static void on_failure(const char *path, int error)
+{
+    gt_log(GT_LOG_WARNING, "cannot write %s: %s; records are lost from here on", path,
+           strerror(error));
 }
 
 /* With the lock held. False if the current file has been made already. */
@@ -152,8 +155,13 @@ static bool publish_metadata(struct gt_session *session, struct gt_writer *write
 static void start_writer(struct gt_session *session, bool descriptions_are_activity)
 {
     const struct gt_settings *settings = &session->settings;
+    const char *path = (const char *)session->path.data;
+    bool has_limit = settings->rotate_size || settings->rotate_time;
+    bool in_parts = (has_limit || settings->keep_last) && path && !gt_is_stream(path);
     struct gt_writer_options options = {
-        .output = {(const char *)session->path.data, on_file_change},
+        .output = {path, in_parts, settings->keep_last, on_create, on_failure},
+        .part_size = has_limit ? settings->rotate_size : USUAL_PART_SIZE,
+        .part_time = settings->rotate_time,
         .buffer_size = settings->buffer_size & ~(size_t)7,
         .memory_cap = settings->memory_cap,
         .drop_when_full = settings->overflow == GT_OVERFLOW_DROP,
@@ -226,29 +234,31 @@ void gt_session_warn(struct gt_session *session, const char *format, ...)
         gt_notebook_warning(gt_writer_notebook(session->writer), text);
 }
 
-static bool is_whole(const struct gt_writer_totals *totals)
+static bool is_whole(const struct gt_output_totals *output)
 {
-    return !totals->lost && !totals->cut_off && !(totals->file && totals->file->error);
+    return !output->lost && !output->cut_off && !output->error;
 }
 
 static void report(const struct gt_session *session, const struct gt_writer_totals *totals)
 {
-    const struct gt_file *file = totals->file;
-    if (!file) {
+    const struct gt_output_totals *output = &totals->output;
+    if (!*output->path) {
         gt_log(GT_LOG_DEBUG, "no activity, so no trace was written");
         return;
     }
-    bool whole = is_whole(totals);
-    if (session->in_manifest && !file->error)
+    bool whole = is_whole(output);
+    if (session->in_manifest && !output->error && !output->parts)
         return; /* `gtrace record` says all this, and more */
-    char lost[64] = "", untimed[80] = "";
-    if (totals->lost)
-        snprintf(lost, sizeof(lost), ", %s lost", gt_show_count(totals->lost).text);
+    char parts[64] = "", lost[64] = "", untimed[80] = "";
+    if (output->parts > 1)
+        snprintf(parts, sizeof(parts), " is the last of %u parts", output->parts);
+    if (output->lost)
+        snprintf(lost, sizeof(lost), ", %s lost", gt_show_count(output->lost).text);
     if (totals->untimed_work)
         snprintf(untimed, sizeof(untimed), ", %s without valid times",
                  gt_show_count(totals->untimed_work).text);
-    gt_log(whole ? GT_LOG_INFO : GT_LOG_WARNING, "%s: %s records in %s%s%s%s", file->path,
-           gt_show_count(file->index.records).text, gt_show_size(file->size).text, untimed, lost,
+    gt_log(whole ? GT_LOG_INFO : GT_LOG_WARNING, "%s%s: %s records in %s%s%s%s", output->path, parts,
+           gt_show_count(output->records).text, gt_show_size(output->size).text, untimed, lost,
            whole ? "" : "; the trace is not complete");
 }
 
@@ -257,11 +267,8 @@ void gt_session_end_file(struct gt_session *session, struct gt_outcome *outcome)
     struct gt_writer_totals totals;
     gt_writer_end_file(session->writer, &totals);
     report(session, &totals);
-    *outcome = (struct gt_outcome){.whole = is_whole(&totals)};
-    if (totals.file) {
-        outcome->records = totals.file->index.records;
-        memcpy(outcome->path, totals.file->path, sizeof(outcome->path));
-    }
+    *outcome = (struct gt_outcome){totals.output.records, is_whole(&totals.output)};
+    memcpy(outcome->path, totals.output.path, sizeof(outcome->path));
 }
 
 void gt_session_close(void)

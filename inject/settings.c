@@ -34,6 +34,12 @@ const struct gt_setting gt_setting_table[] = {
              "all otherwise"},
     {"GTRACE_ARMED", "armed", 0, STORED(armed, SWITCH), NULL, "0",
      .help = "Record nothing until `gtrace start`"},
+    {"GTRACE_ROTATE_SIZE", "rotate-size", 0, STORED(rotate_size, SIZE), "SIZE", "0", "0", "1024G",
+     "Begin a new part of the trace after this size; 0 is no limit"},
+    {"GTRACE_ROTATE_TIME", "rotate-time", 0, STORED(rotate_time, DURATION), "TIME", "0", "0",
+     "365d", "Begin a new part of the trace after this long; 0 is no limit"},
+    {"GTRACE_KEEP_LAST", "keep-last", 0, STORED(keep_last, COUNT), "N", "0", "0", "1000000",
+     "Keep only the newest N parts, of 64M each unless a limit is given; 0 keeps all"},
     {"GTRACE_API", "api", 0, STORED(api, TEXT), "LIST", "default",
      .help = "Which CUDA calls to record: names, with * for any text, and presets (default, all), "
              "separated by commas; -NAME mutes one"},

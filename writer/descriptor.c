@@ -3,12 +3,22 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* Programs expect the lowest free descriptor from their next open. */
 enum {
     HIGH_DESCRIPTOR = 900
 };
+
+void gt_descriptors_go_private(void)
+{
+    /* The thread sanitizer takes equal numbers for the same descriptor. */
+#if defined(SYS_close_range) && !defined(__SANITIZE_THREAD__)
+    const unsigned unshare_first = 1u << 1; /* CLOSE_RANGE_UNSHARE, which older headers lack */
+    syscall(SYS_close_range, 0u, ~0u, unshare_first);
+#endif
+}
 
 bool gt_descriptor_adopt(struct gt_descriptor *descriptor, int opened)
 {

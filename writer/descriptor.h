@@ -10,6 +10,11 @@ struct gt_descriptor {
     ino_t inode;
 };
 
+/* Gives the calling thread an empty table of descriptors, from Linux 5.9 on. The program then
+ * cannot see, close or inherit what the thread opens, and its own numbers are never taken. The
+ * thread must not print or call into the program's libraries afterwards. */
+void gt_descriptors_go_private(void);
+
 /* Takes the result of an open, and moves it out of the program's way. False, with errno kept, if
  * that was a failure. */
 bool gt_descriptor_adopt(struct gt_descriptor *descriptor, int opened);

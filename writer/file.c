@@ -26,23 +26,10 @@ void gt_make_parents(char *path)
     }
 }
 
-static int open_unused_name(struct gt_file *file, const char *path)
+bool gt_is_stream(const char *path)
 {
-    struct stat existing;
-    if ((size_t)snprintf(file->path, sizeof(file->path), "%s", path) >= sizeof(file->path)) {
-        errno = ENAMETOOLONG;
-        return -1;
-    }
-    if (stat(path, &existing))
-        gt_make_parents(file->path);
-    else if (S_ISFIFO(existing.st_mode) || S_ISCHR(existing.st_mode))
-        return open_to_append(path, 0);
-    for (unsigned number = 2;; number++) {
-        int descriptor = open_to_append(file->path, O_CREAT | O_EXCL);
-        if (descriptor >= 0 || errno != EEXIST || number > MAX_SIBLINGS ||
-            !gt_sibling_name(path, number, file->path, sizeof(file->path)))
-            return descriptor;
-    }
+    struct stat status;
+    return !stat(path, &status) && (S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode));
 }
 
 /* The program may have closed our descriptor and opened something else under its number. */
@@ -75,17 +62,44 @@ static void write_all(struct gt_file *file, const void *data, size_t size)
     }
 }
 
-void gt_file_create(struct gt_file *file, const char *path, struct gt_view metadata)
+void gt_file_fail(struct gt_file *file, const char *path, int error)
 {
-    *file = (struct gt_file){0};
-    if (!gt_descriptor_adopt(&file->handle, open_unused_name(file, path))) {
-        file->error = errno;
+    *file = (struct gt_file){.handle.number = -1, .error = error};
+    snprintf(file->path, sizeof(file->path), "%s", path);
+}
+
+static void begin(struct gt_file *file, const char *path, int flags, struct gt_view metadata)
+{
+    gt_file_fail(file, path, ENAMETOOLONG);
+    if (strlen(path) >= sizeof(file->path))
         return;
+    int opened = open_to_append(path, flags);
+    if (opened < 0 && errno == ENOENT) {
+        gt_make_parents(file->path);
+        opened = open_to_append(path, flags);
     }
+    file->error = gt_descriptor_adopt(&file->handle, opened) ? 0 : errno;
+    if (file->error)
+        return;
     struct gt_file_header header = {GT_FILE_MAGIC, GT_FORMAT_MAJOR, GT_FORMAT_MINOR};
     write_all(file, &header, sizeof(header));
     struct gt_chunk_header chunk = {.type = GT_CHUNK_METADATA, .payload_size = metadata.size};
     gt_file_append(file, &chunk, metadata.data);
+}
+
+void gt_file_create_exactly(struct gt_file *file, const char *path, struct gt_view metadata)
+{
+    begin(file, path, O_CREAT | O_EXCL, metadata);
+}
+
+void gt_file_create(struct gt_file *file, const char *path, struct gt_view metadata)
+{
+    char sibling[PATH_MAX];
+    begin(file, path, gt_is_stream(path) ? 0 : O_CREAT | O_EXCL, metadata);
+    for (unsigned number = 2; file->error == EEXIST && number <= MAX_SIBLINGS &&
+                              gt_sibling_name(path, number, sibling, sizeof(sibling));
+         number++)
+        gt_file_create_exactly(file, sibling, metadata);
 }
 
 void gt_file_append(struct gt_file *file, const struct gt_chunk_header *header, const void *payload)

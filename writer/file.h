@@ -8,10 +8,7 @@
 
 struct gt_file {
     char path[PATH_MAX]; /* the name that the file got */
-    union {
-        struct gt_descriptor handle;
-        int descriptor; /* its number */
-    };
+    struct gt_descriptor handle;
     uint64_t size;
     uint32_t sequence;
     struct gt_index index; /* of what was written */
@@ -24,6 +21,12 @@ void gt_make_parents(char *path);
 /* Creates `path` and any folders above it. An existing file is left alone, and the next free
  * sibling name is used; a pipe or device is written to. Failure shows in `file->error`. */
 void gt_file_create(struct gt_file *file, const char *path, struct gt_view metadata);
+/* The same with no other name: an existing file gives EEXIST. */
+void gt_file_create_exactly(struct gt_file *file, const char *path, struct gt_view metadata);
+/* Stands for a file that could not be created, and counts what is appended as unwritten. */
+void gt_file_fail(struct gt_file *file, const char *path, int error);
+/* Whether `path` is a pipe or a device, which is written to as it is. */
+bool gt_is_stream(const char *path);
 void gt_file_append(struct gt_file *file, const struct gt_chunk_header *header,
                     const void *payload);
 /* `cut_off` says that records are missing which no loss note counts. Totals stay readable. */

@@ -5,6 +5,7 @@
 
 #include "writer/base/units.h"
 #include "writer/pointers.h"
+#include "writer/standing.h"
 
 enum {
     FIRST_BUFFERS = 4,
@@ -21,11 +22,12 @@ struct gt_writer {
     _Atomic uint64_t buffers_done;
     atomic_bool stuck; /* no progress for PATIENCE: drop instead of waiting, until there is some */
     atomic_bool flush_wanted, cut_off;
+    atomic_uint submitting;
+    atomic_bool sealed; /* nothing more is queued */
     sem_t wake;
     struct ending {
         atomic_bool wanted;
         sem_t done;
-        struct gt_file file;
         struct gt_writer_totals totals;
     } next, last;
     struct gt_notebook notebook;
@@ -34,6 +36,9 @@ struct gt_writer {
     struct gt_encoder *encoder;
     struct gt_output output;
     bool active; /* there is something worth a file */
+    uint64_t untimed_work; /* in the parts before this one */
+    uint64_t part_began;   /* 0 until it holds activity */
+    struct gt_standing standing;
 };
 
 static size_t footprint(const struct gt_buffer *buffer)
@@ -51,17 +56,6 @@ static bool dropping(const struct gt_writer *writer)
     return writer->options.drop_when_full || writer->stuck;
 }
 
-static void encode_buffer(struct gt_writer *writer, struct gt_buffer *buffer)
-{
-    size_t bytes = footprint(buffer);
-    gt_encoder_add(writer->encoder, &(struct gt_batch){buffer->source, buffer->data, buffer->used,
-                                                       &buffer->strings});
-    gt_pool_recycle(&writer->pool, buffer);
-    writer->queued_bytes -= bytes;
-    writer->buffers_done++;
-    writer->stuck = false;
-}
-
 /* Until there is activity, descriptions stay in the open chunk and no file is made. */
 static void write_chunk(struct gt_writer *writer)
 {
@@ -75,31 +69,81 @@ static void write_chunk(struct gt_writer *writer)
     gt_encoder_flush(writer->encoder);
 }
 
-static void end_file(struct gt_writer *writer, struct ending *ending)
+static bool take_cut_off(struct gt_writer *writer)
 {
-    bool cut_off = atomic_exchange(&writer->cut_off, false);
-    cut_off |= gt_encoder_take_lost(writer->encoder) > 0;
-    bool exists = gt_output_end_file(&writer->output, cut_off);
-    ending->file = writer->output.file;
-    ending->totals = (struct gt_writer_totals){
-        .file = exists ? &ending->file : NULL,
-        .lost = exists ? ending->file.index.lost + ending->file.unwritten : 0,
-        .untimed_work = gt_encoder_totals(writer->encoder).untimed_work,
-        .cut_off = cut_off,
-    };
+    bool uncounted_loss = gt_encoder_take_lost(writer->encoder) > 0;
+    return atomic_exchange(&writer->cut_off, false) || uncounted_loss;
 }
 
-/* Each file stands alone, so nothing is kept from the one before. */
-static void begin_next_file(struct gt_writer *writer)
+static void end_trace(struct gt_writer *writer, struct gt_writer_totals *totals)
 {
-    struct gt_encoder *fresh = gt_encoder_create(gt_output_push, &writer->output);
+    gt_output_end_trace(&writer->output, take_cut_off(writer), &totals->output);
+    totals->untimed_work = writer->untimed_work + gt_encoder_totals(writer->encoder).untimed_work;
+    writer->untimed_work = 0;
+    gt_standing_clear(&writer->standing);
+}
+
+static struct gt_encoder *create_encoder(struct gt_writer *writer)
+{
+    return gt_encoder_create(gt_output_push, &writer->output);
+}
+
+/* Each file stands alone, so the encoder keeps nothing from the one before. */
+static void replace_encoder(struct gt_writer *writer, struct gt_encoder *fresh)
+{
     if (fresh) {
         gt_encoder_destroy(writer->encoder);
         writer->encoder = fresh;
     } else if (writer->active) {
         gt_encoder_end_segment(writer->encoder);
     }
-    writer->active = false;
+    writer->part_began = 0;
+}
+
+static bool part_is_over(const struct gt_writer *writer)
+{
+    const struct gt_writer_options *options = &writer->options;
+    return writer->part_began &&
+           ((options->part_size && writer->output.pushed >= options->part_size) ||
+            (options->part_time && gt_now() - writer->part_began >= options->part_time));
+}
+
+/* Only when there are records for a new part, so that an idle program makes none. */
+static void rotate_if_due(struct gt_writer *writer)
+{
+    struct gt_encoder *fresh = part_is_over(writer) ? create_encoder(writer) : NULL;
+    if (!fresh)
+        return;
+    write_chunk(writer);
+    gt_output_next_part(&writer->output, take_cut_off(writer));
+    writer->untimed_work += gt_encoder_totals(writer->encoder).untimed_work;
+    replace_encoder(writer, fresh);
+    gt_standing_repeat(&writer->standing, writer->encoder);
+}
+
+static void encode_buffer(struct gt_writer *writer, struct gt_buffer *buffer)
+{
+    size_t bytes = footprint(buffer);
+    struct gt_batch batch = {buffer->source, buffer->data, buffer->used, &buffer->strings};
+    if (writer->options.output.in_parts) {
+        rotate_if_due(writer);
+        gt_standing_update(&writer->standing, &batch);
+    }
+    gt_encoder_add(writer->encoder, &batch);
+    if (!writer->part_began && gt_encoder_totals(writer->encoder).activity)
+        writer->part_began = gt_now();
+    gt_pool_recycle(&writer->pool, buffer);
+    writer->queued_bytes -= bytes;
+    writer->buffers_done++;
+    writer->stuck = false;
+}
+
+/* Afterwards the queue holds every buffer that will ever be in it. */
+static void seal(struct gt_writer *writer)
+{
+    writer->sealed = true;
+    while (writer->submitting)
+        gt_sleep(STALL_POLL);
 }
 
 static void *run(void *argument)
@@ -109,7 +153,10 @@ static void *run(void *argument)
     uint64_t due = GT_NEVER;
     for (bool closing = false; !closing;) {
         gt_wait_until(&writer->wake, due);
+        gt_output_report_failure(&writer->output);
         closing = writer->last.wanted;
+        if (closing)
+            seal(writer);
         bool ending = atomic_exchange(&writer->next.wanted, false);
         bool flush = atomic_exchange(&writer->flush_wanted, false) || ending || closing;
         for (unsigned left = gt_ring_size(writer->queue); left; left--) {
@@ -121,15 +168,16 @@ static void *run(void *argument)
             due = GT_NEVER;
         }
         if (ending) {
-            end_file(writer, &writer->next);
-            begin_next_file(writer);
+            end_trace(writer, &writer->next.totals);
+            replace_encoder(writer, create_encoder(writer));
+            writer->active = false;
             sem_post(&writer->next.done);
         }
         if (!closing &&
             gt_ring_size(writer->pool.free) + gt_ring_size(writer->queue) < SPARE_BUFFERS)
             gt_pool_grow(&writer->pool);
     }
-    end_file(writer, &writer->last);
+    end_trace(writer, &writer->last.totals);
     gt_output_stop(&writer->output);
     sem_post(&writer->last.done);
     return NULL;
@@ -137,7 +185,7 @@ static void *run(void *argument)
 
 static int start_threads(struct gt_writer *writer)
 {
-    int error = gt_output_start(&writer->output, &writer->options.output);
+    int error = gt_output_start(&writer->output, &writer->options.output, &writer->wake);
     if (error)
         return error;
     error = gt_thread_start_detached("gtrace-writer", run, writer);
@@ -157,7 +205,7 @@ struct gt_writer *gt_writer_start(const struct gt_writer_options *options)
     sem_init(&writer->last.done, 0, 0);
     gt_notebook_init(&writer->notebook);
     writer->queue = gt_ring_create(GT_MAX_BUFFERS + 1);
-    writer->encoder = gt_encoder_create(gt_output_push, &writer->output);
+    writer->encoder = create_encoder(writer);
     bool ready = gt_pool_init(&writer->pool, options->buffer_size);
     for (int i = 0; i < FIRST_BUFFERS; i++)
         ready = ready && gt_pool_grow(&writer->pool);
@@ -223,15 +271,16 @@ void gt_writer_submit(struct gt_writer *writer, struct gt_buffer *buffer)
 
 void gt_writer_submit_captured(struct gt_writer *writer, struct gt_buffer *buffer, uint64_t records)
 {
-    if (dropping(writer) && at_cap(writer)) {
-        gt_notebook_loss(&writer->notebook, GT_LOSS_OVERFLOW, records);
-    } else if (records && !writer->last.wanted) {
+    writer->submitting++;
+    if (records && !writer->sealed && !(dropping(writer) && at_cap(writer))) {
         writer->queued_bytes += footprint(buffer);
         gt_ring_push(writer->queue, buffer);
         sem_post(&writer->wake);
-        return;
+    } else {
+        gt_notebook_loss(&writer->notebook, GT_LOSS_OVERFLOW, records);
+        gt_pool_recycle(&writer->pool, buffer);
     }
-    gt_pool_recycle(&writer->pool, buffer);
+    writer->submitting--;
 }
 
 bool gt_writer_set_metadata(struct gt_writer *writer, struct gt_view metadata)

@@ -15,14 +15,13 @@ struct gt_writer_options {
     size_t memory_cap;   /* for buffers that wait for the writer */
     bool drop_when_full; /* at the cap, lose records at once instead of waiting */
     uint64_t flush_period;
+    uint64_t part_size, part_time; /* with `output.in_parts`, when to begin the next; 0 for never */
     bool descriptions_are_activity; /* so they are enough to create the file */
 };
 
 struct gt_writer_totals {
-    const struct gt_file *file; /* NULL if there was no activity, so no file */
-    uint64_t lost;              /* in all, also what the file could not be told */
+    struct gt_output_totals output;
     uint64_t untimed_work;
-    bool cut_off;
 };
 
 /* NULL, with errno set, on failure. */
@@ -48,7 +47,7 @@ struct gt_notebook *gt_writer_notebook(struct gt_writer *writer);
 void gt_writer_cut_off(struct gt_writer *writer);
 
 /* Writes the rest and closes the file, however long that takes. Later records start a new one.
- * `totals` is good until the next call. One caller at a time. */
+ * One caller at a time. */
 void gt_writer_end_file(struct gt_writer *writer, struct gt_writer_totals *totals);
 /* The same, for good. False if that is not done by the deadline. Call once. */
 bool gt_writer_close(struct gt_writer *writer, uint64_t deadline, struct gt_writer_totals *totals);

@@ -126,7 +126,7 @@ static void open_file(struct output *output, uint32_t index)
     gt_file_create(&output->file, (const char *)path.data, gt_view_of(&metadata));
     gt_bytes_free(&path);
     gt_bytes_free(&metadata);
-    if (!fstat(output->file.descriptor, &status) && S_ISREG(status.st_mode))
+    if (!fstat(output->file.handle.number, &status) && S_ISREG(status.st_mode))
         note_unfinished(output->file.path);
     check_file(&output->file);
     output->encoder = gt_encoder_create(append_chunk, &output->file);
