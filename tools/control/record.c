@@ -8,10 +8,12 @@
 #include "tools/commands.h"
 #include "tools/control/child.h"
 #include "tools/control/injection.h"
+#include "tools/control/repeat.h"
 #include "writer/base/units.h"
 
 enum {
     OPTION_NO_PRELOAD = 0x100,
+    OPTION_REPEAT,
     FIRST_SETTING_OPTION,
 
     MAX_LISTED = 16
@@ -20,6 +22,7 @@ enum {
 struct arguments {
     char **command;
     bool no_preload;
+    uint64_t repeat;
 };
 
 static int key_of(size_t setting)
@@ -49,6 +52,8 @@ static error_t parse(int key, char *argument, struct argp_state *state)
     }
     if (key == OPTION_NO_PRELOAD) {
         arguments->no_preload = true;
+    } else if (key == OPTION_REPEAT) {
+        arguments->repeat = gt_parse_repeat(argument);
     } else if (key == ARGP_KEY_ARG) {
         arguments->command = &state->argv[state->next - 1];
         state->next = state->argc;
@@ -63,14 +68,17 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 static void parse_arguments(int argc, char **argv, struct arguments *arguments)
 {
     static char helps[GT_MAX_SETTINGS][400];
-    struct argp_option options[GT_MAX_SETTINGS + 2] = {
-        {"no-preload", OPTION_NO_PRELOAD, NULL, 0, "Do not add the library to LD_PRELOAD"}};
+    struct argp_option options[GT_MAX_SETTINGS + 3] = {
+        {"no-preload", OPTION_NO_PRELOAD, NULL, 0, "Do not add the library to LD_PRELOAD"},
+        {"repeat", OPTION_REPEAT, "N", 0,
+         "Run it N times for gtrace diff, into run-1, run-2... under the folder given with -o "
+         "(default runs), which must be empty"}};
     for (size_t i = 0; i < gt_setting_count; i++) {
         const struct gt_setting *setting = &gt_setting_table[i];
         bool has_default = setting->value_name && *setting->fallback;
         snprintf(helps[i], sizeof(helps[i]), "%s (%s%s%s)", setting->help, setting->variable,
                  has_default ? "; default " : "", has_default ? setting->fallback : "");
-        options[i + 1] =
+        options[i + 2] =
             (struct argp_option){setting->flag, key_of(i), setting->value_name, 0, helps[i]};
     }
     struct argp argp = {
@@ -167,26 +175,34 @@ static void summarise(FILE *manifest, const struct gt_settings *settings)
         gt_say("and %zu more traces", count - MAX_LISTED);
 }
 
-int gt_command_record(int argc, char **argv)
+static int record_once(void *command)
 {
-    struct arguments arguments = {0};
-    char library[PATH_MAX], manifest_path[PATH_MAX];
-    parse_arguments(argc, argv, &arguments);
-    struct gt_settings settings = current_settings();
-    if (gt_settings_conflict(&settings))
-        gt_die("%s", gt_settings_conflict(&settings));
-    gt_find_inject_library(library);
-    gt_set_injection_variables(library, !arguments.no_preload);
+    char manifest_path[PATH_MAX];
     anchor_output();
     FILE *manifest = create_manifest(manifest_path);
 
     int status;
-    bool ran = gt_child_run(arguments.command, &status);
+    bool ran = gt_child_run(command, &status);
+    struct gt_settings settings = current_settings();
     if (manifest) {
         unlink(manifest_path);
         if (ran && settings.log_level != GT_LOG_OFF)
             summarise(manifest, &settings);
         fclose(manifest);
     }
-    gt_exit_like(status);
+    return status;
+}
+
+int gt_command_record(int argc, char **argv)
+{
+    struct arguments arguments = {0};
+    char library[PATH_MAX];
+    parse_arguments(argc, argv, &arguments);
+    struct gt_settings settings = current_settings();
+    if (gt_settings_conflict(&settings))
+        gt_die("%s", gt_settings_conflict(&settings));
+    gt_find_inject_library(library);
+    gt_set_injection_variables(library, !arguments.no_preload);
+    gt_exit_like(arguments.repeat ? gt_repeat(arguments.repeat, record_once, arguments.command)
+                                  : record_once(arguments.command));
 }
