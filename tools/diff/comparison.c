@@ -1,0 +1,106 @@
+#include "tools/diff/comparison.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static void check_sides(struct gt_comparison *comparison)
+{
+    const struct gt_side *base = comparison->sides[GT_BASE], *head = comparison->sides[GT_HEAD];
+    for (enum gt_which side = 0; side < GT_SIDES; side++)
+        for (size_t i = 0; i < comparison->sides[side]->flaws.count; i++)
+            GT_REMARK(comparison, obstacles, "%s", comparison->sides[side]->flaws.items[i]);
+    if (base->gpus && head->gpus && strcmp(base->gpus, head->gpus) != 0)
+        GT_REMARK(comparison, obstacles,
+                  "The base ran on %s and the head on %s. Record both on the same GPUs.",
+                  base->gpus, head->gpus);
+    if (base->settings && head->settings && strcmp(base->settings, head->settings) != 0)
+        GT_REMARK(
+            comparison, obstacles,
+            "The capture settings differ: the base has %s and the head %s. Record both alike.",
+            base->settings, head->settings);
+}
+
+static void check_footing(struct gt_comparison *comparison)
+{
+    bool unfinished =
+        comparison->sides[GT_BASE]->unfinished || comparison->sides[GT_HEAD]->unfinished;
+    if (unfinished && comparison->per_step)
+        GT_REMARK(comparison, notes, "A trace is unfinished, so only its whole steps count.");
+    else if (unfinished)
+        GT_REMARK(comparison, obstacles,
+                  "A trace is unfinished, and the sides have no steps in common to go by. Let the "
+                  "program end, or name its steps with --step.");
+    for (enum gt_metric metric = 0; metric < GT_METRIC_COUNT; metric++) {
+        const struct gt_item *item = &comparison->metrics[metric];
+        bool asked =
+            item->rule.gate == GT_GATE_YES || item->rule.has_limit || item->rule.has_threshold;
+        if (asked && !gt_is_measured(item) && (metric == GT_STEP_TIME || metric == GT_PEAK_MEMORY))
+            GT_REMARK(comparison, obstacles, "%s is to be gated, but the runs have none. %s",
+                      gt_metrics[metric].title,
+                      metric == GT_STEP_TIME
+                          ? "Mark each step with a range, and name it with --step."
+                          : "Record with --kinds default,memory2.");
+    }
+}
+
+static int compare_kernels(const void *left, const void *right)
+{
+    const struct gt_item *a = left, *b = right;
+    double first = fabs(gt_added(&a->amount)), second = fabs(gt_added(&b->amount));
+    int order = gt_order(b->status, a->status);
+    if (!order && a->status <= GT_UNCHANGED) {
+        first = a->amount.means[GT_HEAD];
+        second = b->amount.means[GT_HEAD];
+    }
+    order = order ? order : (second > first) - (second < first);
+    return order ? order : gt_order(gt_kernel_of(a)->id, gt_kernel_of(b)->id);
+}
+
+static size_t list_findings(struct gt_comparison *comparison, enum gt_status status)
+{
+    size_t before = comparison->finding_count;
+    for (size_t i = 0; i < comparison->kernel_count; i++)
+        if (comparison->kernels[i].status == status)
+            comparison->findings[comparison->finding_count++] = &comparison->kernels[i];
+    for (enum gt_metric metric = 0; metric < GT_METRIC_COUNT; metric++)
+        if (comparison->metrics[metric].status == status)
+            comparison->findings[comparison->finding_count++] = &comparison->metrics[metric];
+    return comparison->finding_count - before;
+}
+
+static void ask_for_runs(struct gt_comparison *comparison)
+{
+    struct gt_sizes sizes = comparison->sizes;
+    size_t needed = GT_MIN(sizes.base, sizes.head) + 1;
+    for (size_t i = 0; i < comparison->finding_count; i++)
+        needed = GT_MAX(needed, comparison->findings[i]->runs_needed);
+    GT_REMARK(comparison, obstacles,
+              "The head looks slower, but the runs vary too much to be sure. About %zu runs a side "
+              "would tell: %zu more of the base and %zu more of the head.",
+              needed, (size_t)gt_after(needed, sizes.base), (size_t)gt_after(needed, sizes.head));
+}
+
+void gt_compare(struct gt_comparison *comparison)
+{
+    check_sides(comparison);
+    bool comparable = !comparison->obstacles.count;
+    gt_line_up(comparison);
+    if (comparable)
+        check_footing(comparison);
+    if (!comparison->obstacles.count)
+        gt_weigh(comparison);
+    qsort(comparison->kernels, comparison->kernel_count, sizeof(*comparison->kernels),
+          compare_kernels);
+    comparison->findings = gt_heap_zeroed(
+        &comparison->heap, comparison->kernel_count + GT_METRIC_COUNT, sizeof(void *));
+    size_t regressions = list_findings(comparison, GT_REGRESSED);
+    if (list_findings(comparison, GT_UNDECIDED) && !regressions)
+        ask_for_runs(comparison);
+    gt_explain(comparison);
+    if (comparison->obstacles.count)
+        comparison->verdict = GT_VERDICT_CANNOT_JUDGE;
+    else if (regressions)
+        comparison->verdict = GT_VERDICT_REGRESSION;
+    else if (comparison->metrics[GT_KERNEL_TIME].status == GT_BETTER)
+        comparison->verdict = GT_VERDICT_FASTER;
+}

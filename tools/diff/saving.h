@@ -1,0 +1,11 @@
+/* Sends the standard output to a file for a while. A regular file is replaced only once it is
+ * whole, and a trace never. Failure is fatal. */
+#pragma once
+
+#include <stdbool.h>
+
+/* With NULL or "-", neither does anything. */
+void gt_begin_saving(const char *path);
+void gt_end_saving(void);
+
+bool gt_is_same_file(const char *first, const char *second);
