@@ -103,6 +103,38 @@ static bool deal_rows(struct gt_block *block)
     return true;
 }
 
+/* The same for some groups, none of them calls. `largest` is dealt without a branch, so every
+ * record is written to its place, which is new and has room for all. */
+static bool deal_some_rows(struct gt_block *block, const bool *wanted, struct gt_group *largest)
+{
+    if (!gt_bytes_extend(&block->row_memory, block->count * sizeof(struct gt_row)))
+        return false;
+    struct gt_row *rows = GT_ITEMS(&block->row_memory, struct gt_row), *next = rows + block->count;
+    largest->first_row = block->count;
+    uint32_t missing[GT_MAX_LAYOUTS] = {0}; /* rows that the other groups still lack */
+    for (struct gt_group *group = block->groups; group < block->groups + block->group_count;
+         group++)
+        if (wanted[group->layout_number] && group != largest)
+            missing[group->layout_number] = (uint32_t)group->rows.count;
+    const struct gt_template_info *infos =
+        GT_ITEMS(&block->definitions->template_infos, struct gt_template_info);
+    unsigned layout = largest->layout_number;
+    for (const uint16_t *id = block->sequence, *end = id + block->count; id < end; id++) {
+        struct gt_template_info info = infos[*id];
+        struct gt_row row = {*id, info.lane};
+        *next = row;
+        next += info.layout == layout;
+        if (GT_UNLIKELY(missing[info.layout])) {
+            const struct gt_group *group = block->by_layout[info.layout];
+            rows[group->first_row + group->rows.count - missing[info.layout]--] = row;
+        }
+    }
+    for (unsigned i = 0; i < block->group_count; i++)
+        if (missing[block->groups[i].layout_number])
+            return false;
+    return next == rows + block->count + largest->rows.count;
+}
+
 static bool assign_memory(struct gt_block *block)
 {
     size_t value_count = 0, row_count = 0;
@@ -130,8 +162,8 @@ static bool assign_memory(struct gt_block *block)
     return true;
 }
 
-bool gt_block_open(struct gt_block *block, const struct gt_definitions *definitions,
-                   ZSTD_DCtx *zstd, struct gt_view payload)
+static bool read_block(struct gt_block *block, const struct gt_definitions *definitions,
+                       ZSTD_DCtx *zstd, struct gt_view payload)
 {
     struct gt_cursor cursor = gt_cursor_over(payload);
     block->definitions = definitions;
@@ -144,7 +176,31 @@ bool gt_block_open(struct gt_block *block, const struct gt_definitions *definiti
     while (gt_cursor_more(&cursor))
         if (!read_group(block, &cursor))
             return false;
-    return assign_memory(block) && deal_rows(block);
+    return assign_memory(block);
+}
+
+bool gt_block_open(struct gt_block *block, const struct gt_definitions *definitions,
+                   ZSTD_DCtx *zstd, struct gt_view payload)
+{
+    return read_block(block, definitions, zstd, payload) && deal_rows(block);
+}
+
+bool gt_block_open_some(struct gt_block *block, const struct gt_definitions *definitions,
+                        ZSTD_DCtx *zstd, struct gt_view payload, const bool *wanted)
+{
+    if (!read_block(block, definitions, zstd, payload))
+        return false;
+    struct gt_group *largest = NULL;
+    for (struct gt_group *group = block->groups; group < block->groups + block->group_count;
+         group++) {
+        if (!wanted[group->layout_number])
+            continue;
+        if (group->layout->category == GT_CATEGORY_CALL)
+            return deal_rows(block);
+        if (!largest || group->rows.count > largest->rows.count)
+            largest = group;
+    }
+    return !largest || deal_some_rows(block, wanted, largest);
 }
 
 void gt_block_free(struct gt_block *block)

@@ -39,6 +39,9 @@ struct gt_block {
  * it is read. These functions return false if the chunk is malformed or memory runs out. */
 bool gt_block_open(struct gt_block *block, const struct gt_definitions *definitions,
                    ZSTD_DCtx *zstd, struct gt_view payload);
+/* The same, but faster: only the groups whose layout number is `wanted` may then be unpacked. */
+bool gt_block_open_some(struct gt_block *block, const struct gt_definitions *definitions,
+                        ZSTD_DCtx *zstd, struct gt_view payload, const bool *wanted);
 void gt_block_free(struct gt_block *block);
 
 /* Fills in `group->rows`, which gives each row's template. */
