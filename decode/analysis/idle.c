@@ -63,7 +63,7 @@ static void add_gap(void *totals, size_t process, const struct gt_gap *gap,
                     const struct gt_event *next)
 {
     struct gt_total_key key = {.range = gap->range, .tag = gap->cause};
-    gt_totals_add(totals, gt_totals_find(totals, key), gap->length, NULL, 0);
+    gt_totals_queue(totals, gt_totals_find(totals, key), gap->length);
 }
 
 bool gt_sum_gaps(struct gt_job *job, struct gt_totals *totals)

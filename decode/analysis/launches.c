@@ -3,6 +3,7 @@
 enum {
     RING_SIZE = 1 << 14,
     GENERATION_SIZE = 1 << 17,
+    MAX_SKIP = 16,
 };
 
 struct gt_launch *gt_launches_find(const struct gt_launches *launches, uint64_t id)
@@ -54,6 +55,18 @@ static void set_aside(struct gt_launches *launches, const struct gt_launch *laun
     *place = *launch;
 }
 
+static inline void vacate(struct gt_launches *launches, struct gt_launch *slot)
+{
+    if (!slot->id)
+        return;
+    uint32_t awaited = slot->has_work ? GT_LAUNCHES_GRAPH : GT_LAUNCHES;
+    if (slot->call->flags & awaited && !slot->captured)
+        set_aside(launches, slot);
+    else
+        launches->done(launches->context, slot);
+    slot->id = 0;
+}
+
 struct gt_launch *gt_launches_add(struct gt_launches *launches, uint64_t id)
 {
     if (!launches->ring.size &&
@@ -61,15 +74,18 @@ struct gt_launch *gt_launches_add(struct gt_launches *launches, uint64_t id)
         launches->failed = true;
         return NULL;
     }
-    struct gt_launch *slot = &GT_ITEMS(&launches->ring, struct gt_launch)[id % RING_SIZE];
-    if (!slot->id)
-        return slot;
-    uint32_t awaited = slot->has_work ? GT_LAUNCHES_GRAPH : GT_LAUNCHES;
-    if (slot->call->flags & awaited && !slot->captured)
-        set_aside(launches, slot);
-    else
-        launches->done(launches->context, slot);
-    return slot;
+    struct gt_launch *ring = GT_ITEMS(&launches->ring, struct gt_launch);
+    /* Ids skip calls that are not traced. Clearing their slots too retires calls in the order that
+     * they came, so that neighbours share the cache miss on their scope. */
+    if (id - launches->last_id <= MAX_SKIP)
+        for (uint64_t skipped = launches->last_id + 1; skipped < id; skipped++)
+            if (ring[skipped % RING_SIZE].id < skipped)
+                vacate(launches, &ring[skipped % RING_SIZE]);
+    launches->last_id = id;
+    __builtin_prefetch(&ring[(id + 4 * MAX_SKIP) % RING_SIZE]);
+    __builtin_prefetch(ring[(id + 2 * MAX_SKIP) % RING_SIZE].scope);
+    vacate(launches, &ring[id % RING_SIZE]);
+    return &ring[id % RING_SIZE];
 }
 
 void gt_launches_finish(struct gt_launches *launches)

@@ -31,6 +31,7 @@ struct gt_launches {
     /* A call stays in the ring until its slot is needed. If work may yet come for it, it then
      * moves to the newer of two generations. */
     struct gt_bytes ring;
+    uint64_t last_id;
     struct gt_generation {
         struct gt_string_set ids;
         struct gt_bytes launches;

@@ -7,6 +7,11 @@ enum {
     LOOK_BACK_RECORDS = 1 << 15
 };
 
+/* Another core wrote the runs, so fetch well ahead. */
+enum {
+    PREFETCH_EVENTS = 32
+};
+
 struct planned {
     uint64_t due;
     struct gt_place *place;
@@ -149,6 +154,7 @@ const struct gt_event *gt_merge_next(struct gt_merge *merge)
     if (GT_UNLIKELY(!merge->runs.size || merge->failed))
         return NULL;
     struct gt_run **runs = GT_ITEMS(&merge->runs, struct gt_run *), *run = runs[0];
+    __builtin_prefetch(run->next + PREFETCH_EVENTS);
     merge->current = *run->next++;
     if (GT_UNLIKELY(run->next == run->end)) {
         merge->runs.size -= sizeof(void *);

@@ -4,7 +4,7 @@
 
 #define MEDIAN_BUDGET GT_MIB(96)
 
-struct gt_total *gt_totals_find(struct gt_totals *totals, struct gt_total_key key)
+static struct gt_total *search(struct gt_totals *totals, struct gt_total_key key)
 {
     bool added, plain = key.subject && !key.range && !key.tag;
     uint32_t id = gt_string_set_add(&totals->keys, &key, sizeof(key), &added);
@@ -18,6 +18,39 @@ struct gt_total *gt_totals_find(struct gt_totals *totals, struct gt_total_key ke
     if (added)
         gt_totals_at(totals, id)->key = key;
     return gt_totals_at(totals, id);
+}
+
+struct gt_total *gt_totals_find(struct gt_totals *totals, struct gt_total_key key)
+{
+    uint64_t hash = ((uintptr_t)key.subject * GT_HASH_MULTIPLIER + (uintptr_t)key.range + key.tag) *
+                    GT_HASH_MULTIPLIER;
+    uint32_t *recent = &totals->recent[hash >> (64 - GT_RECENT_BITS)];
+    struct gt_total *row = *recent < gt_totals_count(totals) ? gt_totals_at(totals, *recent) : NULL;
+    if (row && row->key.subject == key.subject && row->key.range == key.range &&
+        row->key.tag == key.tag)
+        return row;
+    row = search(totals, key);
+    *recent = row ? (uint32_t)(row - gt_totals_at(totals, 0)) : 0;
+    return row;
+}
+
+static void drain_queue(struct gt_totals *totals)
+{
+    for (const struct gt_sample *sample = totals->queue; sample < totals->queue + totals->queued;
+         sample++)
+        gt_totals_add(totals, gt_totals_at(totals, sample->row), sample->duration, NULL, 0);
+    totals->queued = 0;
+}
+
+void gt_totals_queue(struct gt_totals *totals, struct gt_total *row, uint64_t duration)
+{
+    if (!row)
+        return;
+    if (totals->queued == GT_QUEUED_SAMPLES)
+        drain_queue(totals);
+    gt_distribution_expect(&row->time, duration);
+    totals->queue[totals->queued++] =
+        (struct gt_sample){(size_t)(row - gt_totals_at(totals, 0)), duration};
 }
 
 void gt_totals_begin_pass(struct gt_totals *totals, unsigned sharers)
@@ -62,6 +95,7 @@ static int compare_rows(const void *left, const void *right)
 bool gt_totals_end_pass(struct gt_totals *totals)
 {
     bool settled = true;
+    drain_queue(totals);
     for (size_t i = 0; i < gt_totals_count(totals); i++) {
         gt_distribution_end_pass(&gt_totals_at(totals, i)->time);
         settled &= gt_totals_at(totals, i)->time.settled;

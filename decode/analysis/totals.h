@@ -10,7 +10,9 @@ struct gt_total_key {
 };
 
 enum {
-    GT_EXTRA_SUMS = 4
+    GT_EXTRA_SUMS = 4,
+    GT_RECENT_BITS = 11,
+    GT_QUEUED_SAMPLES = 32,
 };
 
 struct gt_total {
@@ -23,7 +25,13 @@ struct gt_total {
 struct gt_totals {
     struct gt_bytes rows; /* struct gt_total; once settled, the largest total first */
     struct gt_string_set keys;
-    struct gt_bytes by_subject; /* uint32_t row + 1, for keys that have only a subject */
+    struct gt_bytes by_subject;           /* uint32_t row + 1, for keys that have only a subject */
+    uint32_t recent[1 << GT_RECENT_BITS]; /* by a quick hash of the key: the row last found */
+    struct gt_sample {
+        size_t row;
+        uint64_t duration;
+    } queue[GT_QUEUED_SAMPLES];
+    size_t queued;
     int64_t budget;
     bool failed;
 };
@@ -67,6 +75,10 @@ static inline void gt_totals_add(struct gt_totals *totals, struct gt_total *row,
     for (size_t i = 0; row && !row->time.narrowed && i < sum_count; i++)
         row->sums[i] += sums[i];
 }
+
+/* Like gt_totals_add without sums, but faster: the duration joins `row->time` only by the pass's
+ * end, once its bucket is in the cache. */
+void gt_totals_queue(struct gt_totals *totals, struct gt_total *row, uint64_t duration);
 
 /* Call before each pass. `sharers` is how many threads fill totals of their own. */
 void gt_totals_begin_pass(struct gt_totals *totals, unsigned sharers);
