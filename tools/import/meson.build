@@ -16,7 +16,6 @@ import_sources = files(
   'nsys_tables.c',
   'output.c',
   'owners.c',
-  'progress.c',
   'records.c',
   'rocprof.c',
   'scratch.c',
@@ -35,9 +34,15 @@ if get_option('tests')
   executable(
     'fuzz-import',
     import_tests / 'fuzz.c',
+    '../report/progress.c',
     dependencies: import_dep,
     link_args: '-fsanitize=fuzzer',
     build_by_default: false,
+  )
+  executable(
+    'training-trace',
+    meson.project_source_root() / 'tests/bench/training_trace.c',
+    dependencies: [import_dep, meson.get_compiler('c').find_library('m')],
   )
   sorter_deps = [import_dep, dependency('cmocka', required: false, disabler: true)]
   test(

@@ -1,6 +1,13 @@
-/* A line on the terminal, if stderr is one, that counts the records of a large import. */
+/* Counts the records of a large import on the progress line. */
 #pragma once
 
-#include <stdint.h>
+#include "tools/report/progress.h"
 
-void gt_import_progress(const char *verb, uint64_t records);
+static inline void gt_import_progress(const char *verb, uint64_t records)
+{
+    enum {
+        RECORDS_PER_UPDATE = 1 << 14
+    };
+    if (!(records % RECORDS_PER_UPDATE))
+        gt_progress_count(verb, records);
+}

@@ -1,35 +1,51 @@
 #include "tools/report/progress.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 #include "writer/base/thread.h"
 #include "writer/base/units.h"
 
 #define FIRST_DELAY (500 * GT_MILLISECOND)
 #define PERIOD (100 * GT_MILLISECOND)
+#define ERASE "\033[K"
+/* The cursor goes back, so that an error message, which is always longer, covers the line. */
+#define LINE_END ERASE "\r"
 
 static uint64_t due;
-static double last_share;
-static unsigned pass = 1;
 static bool shown;
+
+static bool is_due(void)
+{
+    uint64_t now = gt_now();
+    due = due ? due : now + FIRST_DELAY;
+    if (now < due)
+        return false;
+    due = now + PERIOD;
+    shown = true;
+    return true;
+}
 
 void gt_progress_show(double share_done)
 {
-    uint64_t now = gt_now();
+    static double last_share;
+    static unsigned pass = 1;
     pass += share_done < last_share;
     last_share = share_done;
-    due = due ? due : now + FIRST_DELAY;
-    if (now < due)
-        return;
-    fprintf(stderr, "\r\033[KReading, pass %u: %.0f%%", pass, 100 * share_done);
-    due = now + PERIOD;
-    shown = true;
+    if (is_due())
+        fprintf(stderr, "Reading, pass %u: %.0f%%" LINE_END, pass, 100 * share_done);
+}
+
+void gt_progress_count(const char *verb, uint64_t records)
+{
+    if (isatty(STDERR_FILENO) && is_due())
+        fprintf(stderr, "%s %s records" LINE_END, verb, gt_show_count(records).text);
 }
 
 void gt_progress_yield(void)
 {
     if (shown)
-        fputs("\r\033[K", stderr);
+        fputs(ERASE, stderr);
     shown = false;
     due = 0;
 }
