@@ -48,9 +48,11 @@ enum gt_flag {
     GT_ENDS_CAPTURE = 1 << 13,
     GT_FAILED = 1 << 14,
 
-    GT_START_END = 1 << 15,    /* a range that is not push/pop */
-    GT_CHOSEN_RANGE = 1 << 16, /* it matches the query's range patterns */
-    GT_STEP_RANGE = 1 << 17,   /* its name suggests an iteration, or the query says so */
+    GT_START_END = 1 << 15,      /* a range that is not push/pop */
+    GT_CHOSEN_RANGE = 1 << 16,   /* it matches the query's range patterns */
+    GT_STEP_RANGE = 1 << 17,     /* its name suggests an iteration, or the query says so */
+    GT_SHARED_RANGE = 1 << 18,   /* a step or backward pass, which other threads help with */
+    GT_AUTOGRAD_RANGE = 1 << 19, /* PyTorch runs it for the thread that called backward() */
 };
 
 /* A name, held once per job. `text` ends with a NUL. */

@@ -5,6 +5,8 @@
 #include <strings.h>
 
 #define DIGITS "0123456789"
+#define OPERATOR "operator:" /* the domain of imported PyTorch operators */
+#define AUTOGRAD "autograd::engine::evaluate_function"
 
 bool gt_matches_patterns(const struct gt_filter *filter, const char *name)
 {
@@ -74,6 +76,9 @@ static bool suggests_step(const char *name)
 {
     static const char *const words[] = {"ProfilerStep", "step",  "iteration",    "iter",
                                         "train_step",   "batch", "training_step"};
+    /* In Kineto's traces of 2021, the profiler's own step is an operator. */
+    if (starts_with(name, OPERATOR "ProfilerStep"))
+        name += strlen(OPERATOR);
     for (size_t i = 0; i < GT_COUNT(words); i++) {
         size_t length = strlen(words[i]);
         if ((name[0] | 0x20) == (words[i][0] | 0x20) && !strncasecmp(name, words[i], length) &&
@@ -83,11 +88,25 @@ static bool suggests_step(const char *name)
     return false;
 }
 
+/* The word alone: operators such as `AddBackward0` and `aten::relu_backward` are not the pass. */
+static bool suggests_backward_pass(const char *name)
+{
+    static const char *const words[] = {"backward", "bwd"};
+    for (size_t i = 0; i < GT_COUNT(words); i++) {
+        const char *at = strcasestr(name, words[i]);
+        if (at && (at == name || !isalpha((unsigned char)at[-1])))
+            return !strstr(name, "::");
+    }
+    return false;
+}
+
 uint32_t gt_range_flags(const struct gt_query *query, const char *name)
 {
     bool is_step = gt_has_patterns(&query->steps) ? gt_matches_patterns(&query->steps, name)
                                                   : suggests_step(name);
     return (is_step ? GT_STEP_RANGE : 0) |
+           (is_step || suggests_backward_pass(name) ? GT_SHARED_RANGE : 0) |
+           (strstr(name, AUTOGRAD) ? GT_AUTOGRAD_RANGE : 0) |
            (gt_matches_patterns(&query->ranges, name) ? GT_CHOSEN_RANGE : 0);
 }
 
@@ -112,7 +131,8 @@ static void put_trimmed_name(struct gt_bytes *out, const char *full, bool with_a
                 out->size = word = began;
             else if (shown)
                 out->size = word;
-        } else if (!depth && *at == ' ' && is_function && at[1] != '(') {
+        } else if (!depth && *at == ' ' && is_function &&
+                   (at[1] != '(' || starts_with(at + 1, anonymous))) {
             out->size = word = began; /* that was the return type */
         } else {
             depth += (*at == '<') - (*at == '>' && depth);
@@ -134,6 +154,21 @@ void gt_put_short_name(struct gt_bytes *out, const char *full)
 void gt_put_compact_name(struct gt_bytes *out, const char *full)
 {
     put_trimmed_name(out, full, true);
+}
+
+static const char *skip(const char *text, const char *prefix)
+{
+    return starts_with(text, prefix) ? text + strlen(prefix) : text;
+}
+
+void gt_put_compact_label(struct gt_bytes *out, const char *name)
+{
+    const char *direction = skip(name, "memcpy "), *to = strstr(direction, "-to-");
+    const char *operator_name = skip(name, OPERATOR), *node = skip(operator_name, AUTOGRAD);
+    if (direction != name && to && to[4] && !strchr(direction, ' '))
+        gt_bytes_printf(out, "memcpy %cto%c", direction[0], to[4]);
+    else
+        gt_bytes_printf(out, "%s%s", node != operator_name ? "autograd" : "", node);
 }
 
 /* The length of the counter that starts at `at`, or 0. */

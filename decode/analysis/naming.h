@@ -14,6 +14,8 @@ bool gt_matches_patterns(const struct gt_filter *filter, const char *name);
  * `gemm<4, Half>`. */
 void gt_put_short_name(struct gt_bytes *out, const char *full);
 void gt_put_compact_name(struct gt_bytes *out, const char *full);
+/* For other names: `memcpy HtoD`, `aten::mm` without its domain, `autograd: MmBackward0`. */
+void gt_put_compact_label(struct gt_bytes *out, const char *name);
 /* Leaves out `#12`, `, seq = 12`, `, op_id = 12`, and the number in `step 12`. */
 void gt_put_without_counters(struct gt_bytes *out, const char *name);
 /* "Host-to-Device" for "htod". */

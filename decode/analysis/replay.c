@@ -11,6 +11,8 @@ struct thread {
     const struct gt_trait *lull;
     bool synced;
     bool capturing;
+    bool leads;    /* it has opened a shared range, so it is nobody's helper */
+    bool borrowed; /* `scope` goes on into another thread's ranges */
 };
 
 struct replay {
@@ -20,6 +22,9 @@ struct replay {
     bool any_range; /* the query names no range */
     bool joins;     /* GPU work is loaded, so calls must be remembered */
     struct gt_keyed threads;
+    /* The last thread to open a shared range, or to launch inside ranges that are all its own.
+     * One that `leads` yields only to another that does. */
+    size_t leader; /* its index + 1 */
     struct gt_scopes scopes;
     struct gt_launches launches;
     struct gt_host_counts counts;
@@ -74,17 +79,56 @@ static void end_stretch(struct thread *thread, uint64_t time)
     thread->scope_since = time;
 }
 
-/* The event's thread, with the ranges that ended by the event's start closed. */
-static struct thread *catch_up(struct replay *replay, const struct gt_event *event)
+static inline void close_ended(struct replay *replay, struct thread *thread, uint64_t time)
 {
-    struct thread *thread = gt_keyed_item(&replay->threads, event->trait->thread, sizeof(*thread));
-    replay->failed |= !thread;
-    /* With a coarse clock, an instant at a range's very end still belongs to it. */
-    uint64_t time = event->start - (event->start == event->end);
-    while (thread && thread->scope && thread->scope->earliest_end <= time) {
+    while (thread->scope && thread->scope->earliest_end <= time) {
         end_stretch(thread, thread->scope->earliest_end);
         gt_scope_close_earliest(&replay->scopes, &thread->scope);
     }
+}
+
+static void take_lead(struct replay *replay, const struct thread *thread)
+{
+    const struct thread *threads = GT_ITEMS(&replay->threads.items, struct thread);
+    if (thread->leads || !replay->leader || !threads[replay->leader - 1].leads)
+        replay->leader = (size_t)(thread - threads) + 1;
+}
+
+/* Frameworks launch a step's work from several threads: PyTorch runs backward() on its own. So a
+ * thread with no range open works inside the leader's step or backward pass, and an autograd node
+ * inside all of the leader's ranges. */
+static void borrow_scope(struct replay *replay, struct thread *thread, const struct gt_trait *trait,
+                         uint64_t time)
+{
+    if (thread->scope && thread->scope->range->event.trait->thread == trait->thread)
+        return;
+    struct thread *leader = GT_ITEMS(&replay->threads.items, struct thread) + replay->leader - 1;
+    struct gt_scope *lent = NULL;
+    if (leader != thread && !thread->leads && !(trait->flags & GT_SHARED_RANGE)) {
+        close_ended(replay, leader, time);
+        if (leader->scope)
+            lent = trait->flags & GT_AUTOGRAD_RANGE ? leader->scope : leader->scope->shared;
+    }
+    if (lent)
+        lent->references++;
+    gt_scope_release(&replay->scopes, thread->scope);
+    thread->scope = lent;
+    thread->borrowed = lent;
+}
+
+/* The event's thread, with the ranges that hold at the event's start. */
+static struct thread *catch_up(struct replay *replay, const struct gt_event *event)
+{
+    struct thread *thread = gt_keyed_item(&replay->threads, event->trait->thread, sizeof(*thread));
+    if (!thread) {
+        replay->failed = true;
+        return NULL;
+    }
+    /* With a coarse clock, an instant at a range's very end still belongs to it. */
+    uint64_t time = event->start - (event->start == event->end);
+    close_ended(replay, thread, time);
+    if (replay->leader && (!thread->scope || thread->borrowed))
+        borrow_scope(replay, thread, event->trait, time);
     return thread;
 }
 
@@ -98,6 +142,10 @@ static void play_range(struct replay *replay, const struct gt_event *range)
         thread->last_range_start = range->start;
     end_stretch(thread, range->start);
     gt_scope_open(&replay->scopes, &thread->scope, range);
+    if (range->trait->flags & GT_SHARED_RANGE && !thread->borrowed) {
+        thread->leads = true;
+        take_lead(replay, thread);
+    }
     if (is_selected(replay, range, thread->scope))
         TELL(replay, range_begins, range);
 }
@@ -147,6 +195,8 @@ static void play_call(struct replay *replay, const struct gt_event *event)
     thread->call_end = GT_MAX(thread->call_end, event->end);
     if (replay->joins && event->id)
         remember(replay, thread, event, call.nested);
+    if (flags & GT_LAUNCHES && thread->scope && !thread->borrowed)
+        take_lead(replay, thread);
     thread->synced |= flags & GT_SYNCS && !call.nested;
     if (flags & (GT_BEGINS_CAPTURE | GT_ENDS_CAPTURE))
         thread->capturing = flags & GT_BEGINS_CAPTURE && !(flags & GT_FAILED);

@@ -41,6 +41,9 @@ static void push(struct gt_scopes *scopes, struct gt_scope **innermost, struct g
         .in_chosen_range =
             range->event.trait->flags & GT_CHOSEN_RANGE || (outer && outer->in_chosen_range),
     };
+    scope->shared = outer ? outer->shared : NULL;
+    if (range->event.trait->flags & GT_SHARED_RANGE)
+        scope->shared = scope;
     range->in_chosen_range |= scope->in_chosen_range;
     *innermost = scope;
 }

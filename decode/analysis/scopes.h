@@ -27,6 +27,7 @@ struct gt_range {
 struct gt_scope {
     struct gt_range *range;
     struct gt_scope *outer;
+    struct gt_scope *shared; /* the innermost with GT_SHARED_RANGE, from this one outwards */
     struct gt_projection gpu;
     uint64_t earliest_end;
     uint32_t references;

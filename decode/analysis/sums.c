@@ -90,25 +90,35 @@ static void add_to_ranges(void *self, const struct gt_event *work, const struct 
     struct range_summing *state = self;
     struct gt_totals *totals = totals_of(self);
     const struct gt_scope *scope = launch ? launch->scope : NULL;
-    uint64_t duration = work->end - work->start;
+    uint64_t duration = work->end - work->start, innermost = duration;
+    if (!gt_is(work->trait, GT_KERNELS))
+        return;
     state->kernels++;
     if (!scope)
-        gt_totals_add(totals, gt_totals_of(totals, work->trait->by_name), duration, NULL, 0);
+        gt_totals_add(totals, gt_totals_of(totals, work->trait->by_name), duration, &innermost, 1);
     for (; scope; scope = scope->outer) {
         struct gt_total_key key = {work->trait->by_name, gt_scope_name(scope)};
-        uint64_t *last = gt_bytes_cover(&state->last_kernel, (key.range->id + 1) * sizeof(*last));
-        totals->failed |= !last;
-        if (last && last[key.range->id] != state->kernels) {
-            last[key.range->id] = state->kernels;
-            gt_totals_add(totals, gt_totals_find(totals, key), duration, NULL, 0);
+        size_t size = (key.range->id + 1) * sizeof(uint64_t);
+        struct gt_total *row = gt_totals_find(totals, key);
+        if (!row ||
+            (size > state->last_kernel.size && !gt_bytes_cover(&state->last_kernel, size))) {
+            totals->failed = true;
+            return;
         }
+        uint64_t *last = &GT_ITEMS(&state->last_kernel, uint64_t)[key.range->id];
+        if (*last != state->kernels)
+            gt_totals_queue(totals, row, duration);
+        *last = state->kernels;
+        row->sums[GT_SUM_INNERMOST_TIME] += row->time.narrowed ? 0 : innermost;
+        innermost = 0;
     }
 }
 
 bool gt_sum_range_kernels(struct gt_job *job, struct gt_totals *totals)
 {
+    /* Without their copies, copy calls would be kept waiting for them. */
     struct range_summing state = {
-        {{GT_KERNELS | GT_CALLS | GT_RANGES, .work = add_to_ranges}, totals}};
+        {{GT_WORK | GT_CALLS | GT_RANGES, .work = add_to_ranges}, totals}};
     bool fine = gt_sum_by_replay(job, &state.summing);
     gt_bytes_free(&state.last_kernel);
     return fine;

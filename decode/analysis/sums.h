@@ -27,6 +27,9 @@ enum {
 
 /* Kernels by name and by each range around their launch; `key.range` is NULL outside any. */
 bool gt_sum_range_kernels(struct gt_job *job, struct gt_totals *totals);
+enum {
+    GT_SUM_INNERMOST_TIME /* over all rows, this counts each kernel once */
+};
 
 /* Run time by name, of GPU work whose launch is in the trace. */
 bool gt_sum_launches(struct gt_job *job, struct gt_totals *totals);

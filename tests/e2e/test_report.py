@@ -247,3 +247,25 @@ def test_damage_is_reported(work):
     work.trace.write_bytes(whole)
     for name in ("kernels", "gpu_trace"):
         assert rows(work, name, "name", status=3) == [("a",)]
+
+
+def test_shares_do_not_count_nested_ranges_twice(work):
+    write(work.trace, PROGRAM)
+    assert rows(work, "ranges", "percent", "-n", "outer") == [(100.0,)]
+    assert rows(work, "ranges", "percent", "-n", "load") == [(round(100 * 350 / 900, 1),)]
+    assert rows(work, "gpu_ranges", "percent")[0] == (76.0,)
+    assert rows(work, "range_kernels", "percent range name")[0] == (55.6, "outer", "gemm")
+
+
+def test_a_narrow_terminal_keeps_what_tells_names_apart(work):
+    node = "operator:autograd::engine::evaluate_function: ConvolutionBackward0"
+    name = "void (anonymous namespace)::softmax<float>(float*)"
+    write(work.trace, [span(node, 0, 9), copy(1, 2, source="pageable"), kernel(name, 3, 4)])
+    assert "autograd: ConvolutionBackward0" in text(work, "ranges", COLUMNS=80)
+    assert "memcpy HtoD  pageable to device" in text(work, "copies", COLUMNS=80)
+    assert rows(work, "kernels", "name", "--names", "short") == [("softmax",)]
+
+
+def test_the_profilers_step_may_be_an_operator(work):
+    write(work.trace, [span("operator:ProfilerStep#5", 0, 9), *launched("k", 1, 1, 4, 5)])
+    assert rows(work, "steps", "phase duration_ns kernels") == [("step", 9000, 1)]

@@ -101,3 +101,23 @@ def test_steps_are_inferred_without_ranges(work, real_data, name, steps, kernels
     found = data(work, "steps")
     assert found["inferred"]
     assert [r["kernels"] for r in found["rows"] if r["phase"] == "step"] == [kernels] * steps
+
+
+@pytest.mark.parametrize("name", ["a100_nccl", "v100_training"])
+def test_a_backward_range_holds_the_autograd_threads_kernels(work, real_data, name):
+    source = real_data.data_folder() / f"kineto/{name}.json.gz"
+    events = json.loads(gzip.decompress(source.read_bytes()))["traceEvents"]
+    passes = [
+        e for e in events if (e.get("cat"), e["name"]) == ("user_annotation", "## backward ##")
+    ]
+    inside = {
+        e["args"]["correlation"]
+        for e in events
+        if e.get("cat") in ("cuda_runtime", "cuda_driver")
+        and any(p["ts"] <= e["ts"] < p["ts"] + p["dur"] for p in passes)
+    }
+    expected = sum(e.get("cat") == "kernel" and e["args"]["correlation"] in inside for e in events)
+    assert expected > 1000
+    work.run(GTRACE, "import", source, "-o", work.trace)
+    found = rows(work, "kernels", "count", "--range", "## backward ##")
+    assert sum(count for (count,) in found) == expected

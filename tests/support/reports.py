@@ -80,12 +80,12 @@ def copy(start, end, launch=0, source="pinned"):
     return timed("memcpy", start, end, correlation_id=launch, bytes=5 << 30, **kinds)
 
 
-def span(name, start, end, kind="range"):
-    return timed(kind, start, end, name=name, thread_id=1)
+def span(name, start, end, kind="range", thread=1):
+    return timed(kind, start, end, name=name, thread_id=thread)
 
 
-def launched(name, launch, at, start, end, **fields):
+def launched(name, launch, at, start, end, thread=1, **fields):
     return [
-        call("cudaLaunchKernel", at, at + 2, launch),
+        call("cudaLaunchKernel", at, at + 2, launch, thread),
         kernel(name, start, end, launch, **fields),
     ]

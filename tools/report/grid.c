@@ -40,8 +40,9 @@ static void hold(struct gt_printer *printer, enum gt_unit unit, struct gt_cell c
 {
     struct gt_bytes *text = &printer->scratch, name = {0};
     gt_bytes_clear(text);
-    if (cell.type == GT_CELL_SYMBOL && compact) {
-        gt_put_compact_name(&name, cell.label->text);
+    if (compact && (cell.type == GT_CELL_SYMBOL || cell.type == GT_CELL_LABEL)) {
+        (cell.type == GT_CELL_SYMBOL ? gt_put_compact_name
+                                     : gt_put_compact_label)(&name, cell.label->text);
         gt_put_plain_text(text, gt_view_of(&name));
     } else if (compact) {
         /* Empty: the cell has one form. */
@@ -58,7 +59,7 @@ static void hold(struct gt_printer *printer, enum gt_unit unit, struct gt_cell c
 
 static size_t held_rows(const struct gt_printer *printer)
 {
-    return gt_string_list_count(&printer->held) / 2 / printer->column_count;
+    return gt_string_list_count(&printer->held) / 2 / GT_MAX(printer->column_count, 1);
 }
 
 static struct gt_view held_cell(const struct gt_printer *printer, size_t row, size_t column)

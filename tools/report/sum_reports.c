@@ -20,14 +20,40 @@
 
 const char *const gt_gap_causes[] = {"late host", "launch latency", "wait", "unknown"};
 
-/* Prints a row, given the total time of the table's rows. */
+/* Prints a row, given the time that its share is of. */
 typedef void row_printer(struct gt_printer *printer, const struct gt_total *row, uint64_t whole);
+
+/* How long the job's processes were traced, within the window. */
+static uint64_t traced_time(const struct gt_job *job)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < gt_job_size(job); i++) {
+        struct gt_time_range time = gt_job_process(job, i)->trace.index.time;
+        time = gt_query_clip(job->query, &(struct gt_event){time.first, time.last});
+        sum += gt_after(time.last, time.first);
+    }
+    return sum;
+}
+
+/* What shares are of. Ranges nest, so a share of their sum would mean nothing. */
+static uint64_t whole_time(const struct gt_job *job, const struct gt_totals *totals,
+                           unsigned classes)
+{
+    if (classes == GT_RANGES)
+        return traced_time(job);
+    if (classes != (GT_KERNELS | GT_RANGES))
+        return gt_totals_time(totals, classes);
+    uint64_t sum = 0;
+    for (size_t i = 0; i < gt_totals_count(totals); i++)
+        sum += gt_totals_at(totals, i)->sums[GT_SUM_INNERMOST_TIME];
+    return sum;
+}
 
 static void print_rows(struct gt_reporter *reporter, struct gt_section section,
                        const struct gt_totals *totals, unsigned classes,
                        const struct gt_heading *headings, row_printer *print_row)
 {
-    uint64_t whole = gt_totals_time(totals, classes);
+    uint64_t whole = whole_time(&reporter->job, totals, classes);
     gt_table_begin(&reporter->printer, section.key, section.title, headings);
     for (size_t i = 0; i < gt_totals_count(totals); i++) {
         const struct gt_total *row = gt_totals_at(totals, i);
@@ -37,11 +63,12 @@ static void print_rows(struct gt_reporter *reporter, struct gt_section section,
 }
 
 static void report(struct gt_reporter *reporter, bool (*sum)(struct gt_job *, struct gt_totals *),
-                   const struct gt_heading *headings, row_printer *print_row, const char *if_empty)
+                   unsigned classes, const struct gt_heading *headings, row_printer *print_row,
+                   const char *if_empty)
 {
     struct gt_totals totals = {0};
     gt_check_memory(sum(&reporter->job, &totals));
-    print_rows(reporter, GT_ONLY_TABLE, &totals, ~0u, headings, print_row);
+    print_rows(reporter, GT_ONLY_TABLE, &totals, classes, headings, print_row);
     gt_end_rows(reporter, if_empty);
     gt_totals_free(&totals);
 }
@@ -119,7 +146,7 @@ void gt_report_shapes(struct gt_reporter *reporter)
         NAME_HEADING,
         {0},
     };
-    report(reporter, sum_shapes, headings, print_shape, GT_NO_WORK);
+    report(reporter, sum_shapes, GT_KERNELS, headings, print_shape, GT_NO_WORK);
 }
 
 static void print_copy(struct gt_printer *printer, const struct gt_total *row, uint64_t whole)
@@ -168,7 +195,7 @@ void gt_report_gpu_ranges(struct gt_reporter *reporter)
         NAME_HEADING,
         {0},
     };
-    report(reporter, gt_sum_projections, headings, print_projection,
+    report(reporter, gt_sum_projections, GT_RANGES, headings, print_projection,
            "No range launched GPU work, or none that did passes the filters.");
 }
 
@@ -183,7 +210,8 @@ void gt_report_range_kernels(struct gt_reporter *reporter)
 {
     static const struct gt_heading headings[] = {
         STATISTICS_HEADINGS, RANGE_HEADING, NAME_HEADING, {0}};
-    report(reporter, gt_sum_range_kernels, headings, print_range_kernel, GT_NO_WORK);
+    report(reporter, gt_sum_range_kernels, GT_KERNELS | GT_RANGES, headings, print_range_kernel,
+           GT_NO_WORK);
 }
 
 static void print_launch(struct gt_printer *printer, const struct gt_total *row, uint64_t whole)
@@ -210,7 +238,7 @@ void gt_report_launches(struct gt_reporter *reporter)
         NAME_HEADING,
         {0},
     };
-    report(reporter, gt_sum_launches, headings, print_launch,
+    report(reporter, gt_sum_launches, GT_WORK, headings, print_launch,
            "No GPU work has its launch call in the trace, or none passes the filters.");
 }
 
@@ -230,7 +258,7 @@ void gt_report_graphs(struct gt_reporter *reporter)
         {"operations", "GPU ops", GT_UNIT_COUNT},
         {0},
     };
-    report(reporter, gt_sum_graphs, headings, print_graph,
+    report(reporter, gt_sum_graphs, GT_WORK, headings, print_graph,
            "No graph launches are in the trace, or none passes the filters.");
 }
 
@@ -255,7 +283,7 @@ void gt_report_unified(struct gt_reporter *reporter)
         NAME_HEADING,
         {0},
     };
-    report(reporter, gt_sum_unified_memory, headings, print_unified,
+    report(reporter, gt_sum_unified_memory, GT_ONLY(GT_UNIFIED), headings, print_unified,
            "No unified-memory records; capture them with --kinds default,unified_memory_counter.");
 }
 
@@ -269,5 +297,6 @@ void gt_report_idle(struct gt_reporter *reporter)
 {
     static const struct gt_heading headings[] = {
         STATISTICS_HEADINGS, {"cause", "Cause", GT_UNIT_WORD}, RANGE_HEADING, {0}};
-    report(reporter, gt_sum_gaps, headings, print_idle, "There are no gaps between GPU work.");
+    report(reporter, gt_sum_gaps, GT_WORK, headings, print_idle,
+           "There are no gaps between GPU work.");
 }
