@@ -52,7 +52,8 @@ static bool open_block(struct gt_loader *loader, const struct gt_place *place)
     const struct gt_binding *bindings = GT_ITEMS(&loader->bindings, struct gt_binding);
     bool wanted[GT_MAX_LAYOUTS];
     for (unsigned i = 0; i < reader->definitions.layout_count; i++)
-        wanted[i] = GT_ONLY(bindings[i].class) & loader->classes;
+        wanted[i] = GT_ONLY(bindings[i].class) & loader->classes ||
+                    bindings[i].layout->category == GT_CATEGORY_NOTE;
     return gt_scanner_next(&scanner) && scanner.header.segment == reader->segment &&
            scanner.header.definitions <= loader->sound_definitions &&
            gt_scanner_payload(&scanner, &reader->payload) &&

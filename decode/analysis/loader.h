@@ -32,7 +32,8 @@ struct gt_loader {
     struct gt_bytes traits, zeros, scratch, values[GT_SLOT_COUNT - GT_TRAIT_SLOTS];
 };
 
-/* Damage is noted in `place`; false means that memory ran out. */
+/* Damage is noted in `place`; false means that memory ran out. Afterwards, of the groups in
+ * `reader->block`, only notes and those of `classes` may be unpacked. */
 bool gt_load_chunk(struct gt_loader *loader, const struct gt_process *process,
                    struct gt_place *place);
 void gt_loader_free(struct gt_loader *loader);
