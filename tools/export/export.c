@@ -1,7 +1,253 @@
+/* gtrace export: its options. */
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <unistd.h>
+
 #include "tools/cli.h"
 #include "tools/commands.h"
+#include "tools/export/destination.h"
+#include "tools/filter_options.h"
+#include "tools/report/job_files.h"
+#include "tools/report/progress.h"
+#include "writer/base/units.h"
+
+#define SMALLEST_PART GT_KIB(256)
+
+enum {
+    OPTION_RANGE = 0x200,
+    OPTION_SPLIT,
+    OPTION_FORCE,
+    OPTION_NO_ALIGN,
+};
+
+enum format {
+    PERFETTO,
+    CHROME,
+    SQLITE,
+    NOT_GIVEN
+};
+
+static const char *const format_names[] = {"perfetto", "chrome", "sqlite", NULL};
+static const struct {
+    void (*run)(struct gt_export *export);
+    const char *extensions[3]; /* the first is the one that we give */
+} formats[] = {
+    [PERFETTO] = {gt_export_perfetto, {".pftrace", ".perfetto-trace", ".perfetto"}},
+    [CHROME] = {gt_export_chrome, {".json"}},
+    [SQLITE] = {gt_export_sqlite, {".sqlite", ".sqlite3", ".db"}},
+};
+
+/* Static, so that all of it stays reachable when the command dies. */
+static struct {
+    enum format format;
+    struct gt_destination destination;
+    struct gt_filter_options filter;
+    struct gt_query query;
+    struct gt_job job;
+    struct gt_export export;
+    struct gt_clock_fit *clocks;
+    bool keeps_clocks;
+    char **paths;
+    int path_count;
+    char default_name[NAME_MAX + 32];
+} chosen = {NOT_GIVEN};
+
+static const struct argp_option options[] = {
+    {"format", 'f', "FORMAT", 0,
+     "perfetto, chrome or sqlite. The default goes by OUT's extension, or else is perfetto"},
+    {"output", 'o', "OUT", 0,
+     "The file to write, or the folder for several; - is the standard output (default: FILE's name "
+     "with the format's extension, in this folder)"},
+    {"force", OPTION_FORCE, 0, 0, "Replace the file OUT if it exists"},
+    {"split", OPTION_SPLIT, "SIZE", 0, "Write a folder of parts of at most SIZE, such as 500M"},
+    {"range", OPTION_RANGE, "PATTERN", 0,
+     "Only what was called or launched inside a range that matches. May be repeated"},
+    {"device", 'd', "ID,...", 0, "Only work on these GPUs"},
+    {"no-align", OPTION_NO_ALIGN, 0, 0, "Leave each host's times on its own clock"},
+    {0},
+};
+
+static void add_devices(char *list)
+{
+    for (char *item; (item = strsep(&list, ","));) {
+        uint64_t *device = gt_bytes_extend(&chosen.export.devices, sizeof(*device));
+        gt_check_memory(device);
+        if (!gt_parse_count(item + strspn(item, " "), device))
+            gt_die("--device is '%s' but must be a GPU's number", item);
+    }
+}
+
+static error_t parse(int key, char *argument, struct argp_state *state)
+{
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &chosen.filter;
+        return 0;
+    case ARGP_KEY_NO_ARGS:
+        gt_die("no trace file given; see --help");
+    case ARGP_KEY_ARGS:
+        chosen.paths = state->argv + state->next;
+        chosen.path_count = state->argc - state->next;
+        return 0;
+    case 'f':
+        chosen.format = gt_choose("--format", argument, format_names);
+        return 0;
+    case 'o':
+        if (!*argument)
+            gt_die("-o needs a name");
+        chosen.destination.path = argument;
+        return 0;
+    case 'd':
+        add_devices(argument);
+        return 0;
+    case OPTION_RANGE:
+        gt_check_memory(gt_filter_add_name(&chosen.query.ranges, argument));
+        return 0;
+    case OPTION_SPLIT:
+        if (!gt_parse_size(argument, &chosen.export.part_size) ||
+            chosen.export.part_size < SMALLEST_PART)
+            gt_die("--split is '%s' but must be a size of 256K or more, such as 500M", argument);
+        return 0;
+    case OPTION_FORCE:
+        chosen.destination.may_replace = true;
+        return 0;
+    case OPTION_NO_ALIGN:
+        chosen.keeps_clocks = true;
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static enum format format_by_name(const char *path)
+{
+    const char *extension = path ? strrchr(path, '.') : NULL;
+    for (size_t format = 0; extension && format < GT_COUNT(formats); format++)
+        for (size_t i = 0; i < GT_COUNT(formats[0].extensions) && formats[format].extensions[i];
+             i++)
+            if (!strcasecmp(extension, formats[format].extensions[i]))
+                return format;
+    if (extension && !strcasecmp(extension, ".gz"))
+        gt_die("exports are not compressed; use -o - and pipe that to gzip");
+    return PERFETTO;
+}
+
+static const char *name_after(const char *source, const char *extension, bool is_folder)
+{
+    char whole[PATH_MAX];
+    const char *name = realpath(source, whole) ? basename(whole) : "";
+    size_t length = strlen(name), ending = strlen(".gtrace");
+    if (length >= ending && !strcmp(name + length - ending, ".gtrace"))
+        length -= ending;
+    snprintf(chosen.default_name, sizeof(chosen.default_name), "%.*s%s%s", length ? (int)length : 5,
+             length ? name : "trace", is_folder ? "-" : ".",
+             is_folder ? format_names[chosen.format] : extension + 1);
+    return chosen.default_name;
+}
+
+static void open_destination(void)
+{
+    struct gt_destination *destination = &chosen.destination;
+    destination->extension = formats[chosen.format].extensions[0];
+    destination->is_split = chosen.export.part_size;
+    destination->is_folder =
+        destination->is_split || (chosen.format == CHROME && gt_job_size(&chosen.job) > 1);
+    destination->must_seek = chosen.format == SQLITE;
+    if (!destination->path)
+        destination->path =
+            name_after(chosen.paths[0], destination->extension, destination->is_folder);
+    gt_destination_open(*destination, &chosen.job);
+}
+
+/* Returns the job's start on the common clock. */
+static uint64_t align_clocks(void)
+{
+    size_t count = gt_job_size(&chosen.job);
+    struct gt_time_range starts = {0};
+    chosen.clocks =
+        chosen.keeps_clocks ? calloc(count, sizeof(*chosen.clocks)) : gt_align_job(&chosen.job);
+    if (!chosen.clocks)
+        gt_die("out of memory");
+    for (size_t i = 0; i < count; i++) {
+        uint64_t start = gt_aligned_time(&chosen.clocks[i],
+                                         gt_job_process(&chosen.job, i)->trace.index.time.first);
+        gt_time_range_widen(&starts, (struct gt_time_range){start, start});
+    }
+    return starts.first;
+}
+
+static void say_how_aligned(void)
+{
+    struct gt_bytes sentence = {0};
+    if (gt_job_size(&chosen.job) == 1 || chosen.keeps_clocks || chosen.format == SQLITE)
+        return;
+    gt_explain_alignment(chosen.clocks, gt_job_size(&chosen.job), &sentence);
+    gt_check_memory(!sentence.failed);
+    gt_say("%.*s", (int)sentence.size, sentence.data);
+    gt_bytes_free(&sentence);
+}
+
+static enum gt_exit finish(const struct gt_export *export)
+{
+    enum gt_exit status = GT_EXIT_OK;
+    gt_progress_yield();
+    if (export->failed)
+        gt_die("cannot write %s: %s", chosen.destination.path, export->error.text);
+    uint32_t files = gt_destination_commit();
+    char in_files[sizeof(struct gt_shown) + 16] = "";
+    if (files > 1)
+        snprintf(in_files, sizeof(in_files), " in %s files", gt_show_count(files).text);
+    gt_say("%s: %s records%s", chosen.destination.path, gt_show_count(export->records).text,
+           in_files);
+    if (export->untimed)
+        gt_say("left out for having no usable times: %s", gt_show_count(export->untimed).text);
+    say_how_aligned();
+    for (size_t i = 0; i < gt_job_size(export->job); i++) {
+        const struct gt_process *process = gt_job_process(export->job, i);
+        if (gt_judge(&process->trace, gt_process_damaged_places(process)) != GT_EXIT_OK)
+            status = GT_EXIT_INCOMPLETE;
+    }
+    return status;
+}
 
 int gt_command_export(int argc, char **argv)
 {
-    gt_die("export is not built yet");
+    static const struct argp_child children[] = {{&gt_filter_argp}, {0}};
+    static const struct argp argp = {
+        options, parse, "FILE...",
+        "Writes traces for Perfetto, for readers of PyTorch's JSON, or as an SQLite database. "
+        "Several traces, or a folder of them, are one job.\v"
+        "Examples:\n  gtrace export trace.gtrace -o trace.pftrace\n"
+        "  gtrace export traces/ --format chrome --from 10s --to 12s -o json/\n\n"
+        "Exit status: 0 fine, 2 bad usage, input or output, 3 the export is whole but a trace is "
+        "not.",
+        children};
+    struct gt_export *export = &chosen.export;
+    gt_parse_arguments(&argp, argc, argv, 0, NULL);
+    if (chosen.format == NOT_GIVEN)
+        chosen.format = format_by_name(chosen.destination.path);
+    gt_job_start(&chosen.job, &chosen.query);
+    for (int i = 0; i < chosen.path_count; i++)
+        gt_add_traces(&chosen.job, chosen.paths[i]);
+    open_destination();
+    chosen.job.progress = isatty(STDERR_FILENO) ? gt_progress_show : NULL;
+    gt_filter_options_resolve(&chosen.filter, align_clocks());
+
+    export->job = &chosen.job;
+    export->process_names = gt_name_processes(&chosen.job);
+    export->clocks = chosen.clocks;
+    export->filter = chosen.filter.filter;
+    export->create = gt_destination_create;
+    formats[chosen.format].run(export);
+    enum gt_exit status = finish(export);
+
+    free(export->process_names);
+    free(chosen.clocks);
+    gt_filter_free(&export->filter);
+    gt_bytes_free(&export->devices);
+    gt_job_free(&chosen.job);
+    gt_query_free(&chosen.query);
+    return status;
 }

@@ -15,18 +15,20 @@ enum {
 
 /* One event's members, which may come in any order. */
 struct event {
-    struct gt_view phase, category, name, pid, tid, label;
+    struct gt_view phase, category, name, pid, tid, label, domain;
     int64_t start, duration;
     int64_t device, context, stream, correlation, graph, graph_node;
     int64_t registers, shared_memory, bytes, cuda_event;
     int64_t from_device, from_context, to_device, to_context;
     uint32_t grid[3], block[3];
+    int64_t symbol, lane_of, result, start_end, unended; /* only gtrace export writes these */
 };
 
 struct gt_kineto {
     struct gt_collection *collection;
     struct gt_json *json;
-    struct gt_bytes phase, category, name, pid, tid, label; /* the current event's text */
+    struct gt_bytes phase, category, name, pid, tid, label, domain; /* the current event's text */
+    struct gt_string_list symbols;
     struct gt_bundle devices;
     int64_t rank;
     char host[GT_LABEL_BYTES];
@@ -46,6 +48,7 @@ static const struct category {
     {"gpu_memset", GT_IMPORTED_MEMSET},
     {"cuda_driver", GT_IMPORTED_DRIVER},
     {"cuda_sync", GT_IMPORTED_SYNCHRONIZATION},
+    {"gpu_graph", GT_IMPORTED_GRAPH}, /* ours: Kineto has none for a whole graph */
     /* The names of 2021. */
     {"Operator", GT_IMPORTED_RANGE, "operator"},
     {"Runtime", GT_IMPORTED_RUNTIME},
@@ -87,6 +90,11 @@ static int64_t *numeric_argument(const struct gt_json *json, struct event *event
     ARGUMENT("fromContext", from_context);
     ARGUMENT("toDevice", to_device);
     ARGUMENT("toContext", to_context);
+    ARGUMENT("symbol", symbol);
+    ARGUMENT("lane of", lane_of);
+    ARGUMENT("return value", result);
+    ARGUMENT("start_end", start_end);
+    ARGUMENT("unended", unended);
 #undef ARGUMENT
     return NULL;
 }
@@ -104,6 +112,8 @@ static void read_arguments(struct gt_kineto *kineto, struct event *event)
             read_dimensions(json, event->block);
         else if (gt_json_key_is(json, "name"))
             event->label = gt_json_copy_text(json, &kineto->label);
+        else if (gt_json_key_is(json, "domain"))
+            event->domain = gt_json_copy_text(json, &kineto->domain);
         else
             gt_json_skip(json);
     }
@@ -123,7 +133,10 @@ static void read_event(struct gt_kineto *kineto, struct event *event)
                             .device = ABSENT,
                             .stream = ABSENT,
                             .registers = ABSENT,
-                            .to_device = ABSENT};
+                            .to_device = ABSENT,
+                            .symbol = ABSENT,
+                            .lane_of = ABSENT,
+                            .result = ABSENT};
     for (GT_EACH_KEY(json)) {
         if (gt_json_key_is(json, "ph"))
             event->phase = gt_json_copy_text(json, &kineto->phase);
@@ -239,14 +252,16 @@ static void add_gpu_record(struct gt_kineto *kineto, const struct event *event,
     record->graph_id = (uint32_t)event->graph;
     record->graph_node_id = (uint64_t)event->graph_node;
     if (record->kind == GT_IMPORTED_KERNEL) {
-        text.name = event->name;
+        bool is_mangled = (uint64_t)event->symbol < gt_string_list_count(&kineto->symbols);
+        text.name = is_mangled ? gt_string_list_get(&kineto->symbols, (uint32_t)event->symbol)
+                               : event->name;
         describe_kernel(event, record);
     } else if (record->kind == GT_IMPORTED_MEMCPY) {
         describe_copy(event, record);
     } else if (record->kind == GT_IMPORTED_MEMSET) {
         record->bytes = (uint64_t)event->bytes;
         record->memory_kind = word_after(event->name, "(", &gt_memory_kind_words);
-    } else {
+    } else if (record->kind == GT_IMPORTED_SYNCHRONIZATION) {
         describe_synchronization(event, record);
     }
     gt_collection_add(kineto->collection, record, text);
@@ -270,14 +285,22 @@ static void add_launch_shape(struct gt_kineto *kineto, const struct event *event
 static void add_host_record(struct gt_kineto *kineto, const struct event *event,
                             struct gt_imported *record, const char *domain)
 {
-    struct gt_imported_text text = {event->name};
+    struct gt_imported_text text = {event->name, event->domain};
     bool is_call = gt_imported_layout(record)->category == GT_CATEGORY_CALL;
     if (domain)
         text.domain = gt_view_of_text(domain);
     if (!is_call)
         record->correlation_id = 0;
     record->process_id = process_of(kineto, event);
-    record->thread_id = id_of(event->tid);
+    record->thread_id = event->lane_of == ABSENT ? id_of(event->tid) : (uint32_t)event->lane_of;
+    if (is_call && event->result != ABSENT) {
+        record->kind = record->kind == GT_IMPORTED_DRIVER ? GT_IMPORTED_DRIVER_WITH_RESULT
+                                                          : GT_IMPORTED_RUNTIME_WITH_RESULT;
+        record->return_value = (uint32_t)event->result;
+    } else if (record->kind == GT_IMPORTED_RANGE) {
+        record->style = event->start_end ? GT_STYLE_START_END : GT_STYLE_PUSH_POP;
+        record->end = event->unended ? GT_NO_TIME : record->end;
+    }
     gt_collection_add(kineto->collection, record, text);
     if (is_call && event->grid[0])
         add_launch_shape(kineto, event, record);
@@ -289,7 +312,12 @@ static void add_metadata(struct gt_kineto *kineto, const struct event *event)
     if (gt_view_is(event->name, "process_name")) {
         uint32_t process = process_of(kineto, event);
         gt_set_label(gt_process_at(kineto->collection, process)->program, event->label);
-    } else if (gt_view_is(event->name, "thread_name") && !begins(event->label, "stream ")) {
+    } else if (gt_view_is(event->name, "kernel_symbol") &&
+               event->symbol == gt_string_list_count(&kineto->symbols)) {
+        gt_check_memory(
+            gt_string_list_add(&kineto->symbols, event->label.data, event->label.size) != GT_NO_ID);
+    } else if (gt_view_is(event->name, "thread_name") && !begins(event->label, "stream ") &&
+               event->lane_of == ABSENT) {
         gt_imported_start(&record, GT_IMPORTED_THREAD_NAME, process_of(kineto, event));
         record.thread_id = id_of(event->tid);
         gt_collection_add(kineto->collection, &record, (struct gt_imported_text){event->label});
@@ -440,14 +468,15 @@ static void describe_process(struct gt_kineto *kineto, uint32_t index)
 void gt_kineto_finish(struct gt_kineto *kineto)
 {
     struct gt_collection *collection = kineto->collection;
-    struct gt_bytes *texts[] = {&kineto->phase, &kineto->category, &kineto->name,
-                                &kineto->pid,   &kineto->tid,      &kineto->label};
+    struct gt_bytes *texts[] = {&kineto->phase, &kineto->category, &kineto->name,  &kineto->pid,
+                                &kineto->tid,   &kineto->label,    &kineto->domain};
     if (kineto->has_events && !gt_input_failed(collection->input))
         gt_find_owners(collection);
     for (uint32_t i = 0; i < gt_process_count(collection); i++)
         describe_process(kineto, i);
     for (size_t i = 0; i < GT_COUNT(texts); i++)
         gt_bytes_free(texts[i]);
+    gt_string_list_free(&kineto->symbols);
     gt_bundle_free(&kineto->devices);
     free(kineto);
 }
