@@ -44,7 +44,7 @@ static void put_devices(struct gt_bytes *out, const struct gt_bytes *devices)
 static void begin_part(struct gt_drawing *drawing)
 {
     struct chrome *chrome = (struct chrome *)drawing;
-    struct gt_bytes *out = &drawing->outlet.pending;
+    struct gt_bytes *out = &drawing->out;
     const char *host = gt_metadata_find(&drawing->survey->process->trace.metadata, "host");
     uint64_t rank = gt_drawing_fact(drawing, "rank", UINT64_MAX);
     uint64_t world_size = gt_drawing_fact(drawing, "world_size", 0);
@@ -88,7 +88,7 @@ static void put_metadata(struct gt_bytes *out, const char *what, uint64_t pid, u
 static void begin_process(struct gt_drawing *drawing)
 {
     struct chrome *chrome = (struct chrome *)drawing;
-    struct gt_bytes *out = &drawing->outlet.pending;
+    struct gt_bytes *out = &drawing->out;
     const struct gt_bytes *threads = &drawing->survey->threads.items;
     const char *program = gt_metadata_find(&drawing->survey->process->trace.metadata, "program");
     put_metadata(out, "process_name", chrome->pid, 0, gt_view_of_text(program ? program : ""));
@@ -122,7 +122,7 @@ static uint64_t tid_of(const struct gt_track *track, const struct gt_lane *lane)
 static GT_NOINLINE void describe_lane(struct chrome *chrome, const struct gt_track *track,
                                       struct gt_lane *lane)
 {
-    struct gt_bytes *out = &chrome->drawing.outlet.pending;
+    struct gt_bytes *out = &chrome->drawing.out;
     bool is_new_device = false;
     lane->declared_in = chrome->drawing.part;
     if (track->type == GT_TRACK_THREAD && lane->is_first)
@@ -145,7 +145,7 @@ static GT_NOINLINE void describe_lane(struct chrome *chrome, const struct gt_tra
 /* Kineto has only demangled names. Each mangled one is given once, under a number. */
 static uint32_t number_symbol(struct chrome *chrome, struct gt_view symbol)
 {
-    struct gt_bytes *out = &chrome->drawing.outlet.pending;
+    struct gt_bytes *out = &chrome->drawing.out;
     bool is_new = false;
     uint32_t id = gt_string_set_add(&chrome->symbols, symbol.data, symbol.size, &is_new);
     if (gt_export_has_memory(chrome->drawing.export, id != GT_NO_ID) && is_new) {
@@ -281,7 +281,7 @@ static void draw(struct gt_drawing *drawing, const struct gt_stroke *stroke)
         describe_lane(chrome, stroke->track, stroke->lane);
     if (GT_UNLIKELY(look->rendered_in != drawing->part))
         render(chrome, look);
-    struct gt_bytes *pending = &drawing->outlet.pending;
+    struct gt_bytes *pending = &drawing->out;
     uint8_t *out = gt_bytes_reserve(pending, look->rendered.size + MAX_STROKE_BYTES);
     if (!out || drawing->export->failed)
         return;

@@ -61,7 +61,7 @@ void gt_put_identifier(struct gt_bytes *sql, const char *name)
     gt_bytes_put_text(sql, sqlite3_snprintf(sizeof(quoted), quoted, "\"%w\"", name));
 }
 
-void gt_put_column(struct gt_bytes *sql, const struct gt_table_column *column)
+static void put_column(struct gt_bytes *sql, const struct gt_table_column *column)
 {
     if (gt_column_is_string_id(column))
         gt_bytes_printf(sql, "%s_id", column->name);
@@ -84,7 +84,7 @@ static void put_table(struct gt_bytes *sql, const char *kind, const struct gt_ta
         if (!gt_column_is_stored(column))
             continue;
         gt_bytes_put_text(sql, ", ");
-        gt_put_column(sql, column);
+        put_column(sql, column);
         gt_bytes_put_text(sql, gt_column_is_string_id(column) ? " INTEGER REFERENCES strings"
                                                               : types[column->type]);
     }
@@ -103,6 +103,8 @@ void gt_database_begin(struct gt_database *database)
     /* Nobody else knows of the file, and cluster file systems often have no locks. */
     check(database, sqlite3_open_v2(file.path, &database->connection,
                                     SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, "unix-none"));
+    if (!database->export->failed)
+        check(database, gt_feed_register(database->connection, &database->feed));
     gt_bytes_put_text(&sql, preamble);
     for (uint32_t i = 0; i < GT_ITEM_COUNT(&tables->items, struct gt_table); i++)
         put_table(&sql, (const char *)gt_string_list_get(&tables->kinds.list, i).data,

@@ -1,9 +1,8 @@
 /* The file of an SQLite export, with all that it holds besides the records. */
 #pragma once
 
-#include <sqlite3.h>
-
 #include "decode/export/export.h"
+#include "decode/export/feed.h"
 #include "decode/library/cells.h"
 
 /* Set `export`, fill `tables` and zero the rest. After a failure, calls do nothing. */
@@ -11,6 +10,7 @@ struct gt_database {
     struct gt_export *export;
     struct gt_table_set tables;
 
+    struct gt_feed feed;
     sqlite3 *connection;
     sqlite3_stmt *add_string, *size;
     struct gt_dictionary strings; /* the latest, whose ids follow `earlier_strings` */
@@ -30,8 +30,6 @@ uint64_t gt_database_size(struct gt_database *database);
 sqlite3_stmt *gt_database_prepare(struct gt_database *database, struct gt_bytes *sql);
 void gt_database_run(struct gt_database *database, sqlite3_stmt *statement);
 void gt_put_identifier(struct gt_bytes *sql, const char *name);
-/* The column's name in the database. */
-void gt_put_column(struct gt_bytes *sql, const struct gt_table_column *column);
 
 /* Names can be very long, so they are kept in `strings`. */
 static inline bool gt_column_is_string_id(const struct gt_table_column *column)

@@ -137,7 +137,7 @@ static void put_string(struct perfetto *perfetto, struct gt_bytes *out, unsigned
 static void send_packet(struct perfetto *perfetto)
 {
     put_number(&perfetto->packet, PACKET_SEQUENCE, 1);
-    put_message(&perfetto->drawing.outlet.pending, TRACE_PACKET, &perfetto->packet);
+    put_message(&perfetto->drawing.out, TRACE_PACKET, &perfetto->packet);
 }
 
 static uint64_t intern(struct perfetto *perfetto, enum pool pool, struct gt_view text)
@@ -367,7 +367,7 @@ static void draw(struct gt_drawing *drawing, const struct gt_stroke *stroke)
 {
     struct perfetto *perfetto = (struct perfetto *)drawing;
     struct gt_look *look = stroke->span ? stroke->span->look : NULL;
-    struct gt_bytes *out = &drawing->outlet.pending;
+    struct gt_bytes *out = &drawing->out;
     if (GT_UNLIKELY(stroke->lane->declared_in != drawing->part))
         describe_lane(perfetto, stroke->track, stroke->lane);
     if (look && GT_UNLIKELY(look->rendered_in != perfetto->state))

@@ -1,4 +1,5 @@
 /* Records into the tables of an SQLite export, in the order recorded. */
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "decode/export/choice.h"
@@ -21,27 +22,28 @@ struct parameter {
     bool is_string_id;
     const uint64_t *values; /* a column that needs no conversion, or NULL */
     bool varies;            /* between the rows of one template */
-    struct cell bound;
+    bool is_constant;       /* in the whole group, so that it can be part of the statement */
 };
 
-/* A group's rows on their way into its table. Most of a row is as the last one, or as the last of
- * its template, and SQLite keeps what is bound, so only changes are bound. */
+/* A group's rows on their way into its table. */
 struct insertion {
     struct gt_database *database;
     const struct gt_block *block;
     const struct gt_group *group;
+    const struct gt_table *table;
     sqlite3_stmt *statement;
-    struct parameter *parameters;
+    struct parameter *parameters; /* the table's columns that the layout has */
     unsigned count;
-    bool needs_record;
     struct gt_bytes first_cell; /* uint32_t by template: an index into `cells`, + 1 */
-    struct gt_bytes cells;
+    struct gt_bytes cells;      /* each template's, by parameter */
+    size_t rebuilt_row;         /* + 1 */
+    uint8_t record[GT_MAX_RECORD_BYTES];
 };
 
 struct loading {
     struct gt_database database;
     size_t process;
-    uint64_t last_size;
+    uint64_t last_size, checked_records;
 };
 
 static void choose_parameters(struct insertion *insertion, const struct gt_table *table,
@@ -62,31 +64,9 @@ static void choose_parameters(struct insertion *insertion, const struct gt_table
         parameter->is_string_id = gt_column_is_string_id(column);
         parameter->varies = gt_group_field_varies(group, field);
         parameter->values = is_plain ? gt_group_values(group, field) : NULL;
-        insertion->needs_record |= parameter->varies && !parameter->values;
+        parameter->is_constant = !parameter->varies;
         insertion->count++;
     }
-}
-
-static void prepare(struct insertion *insertion, size_t process)
-{
-    const struct gt_layout *layout = insertion->group->layout;
-    bool lacks_end = gt_layout_is_range_open(layout);
-    struct gt_bytes sql = {0};
-    gt_bytes_put_text(&sql, "INSERT INTO ");
-    gt_put_identifier(&sql, gt_table_name(layout));
-    gt_bytes_put_text(&sql, lacks_end ? "(trace, \"end\"" : "(trace");
-    for (unsigned i = 0; i < insertion->count; i++) {
-        gt_bytes_put_byte(&sql, ',');
-        gt_put_column(&sql, insertion->parameters[i].source.column);
-        insertion->parameters[i].bound = (struct cell){0};
-        gt_bytes_clear(&insertion->parameters[i].string_ids);
-    }
-    gt_bytes_printf(&sql, ") VALUES (%zu%s", process, lacks_end ? ", 0" : "");
-    for (unsigned i = 0; i < insertion->count; i++)
-        gt_bytes_put_text(&sql, ",?");
-    gt_bytes_put_byte(&sql, ')');
-    insertion->statement = gt_database_prepare(insertion->database, &sql);
-    gt_bytes_free(&sql);
 }
 
 static struct cell read_cell(const struct insertion *insertion, struct parameter *parameter,
@@ -98,82 +78,140 @@ static struct cell read_cell(const struct insertion *insertion, struct parameter
     return cell;
 }
 
-/* NULL when memory runs out. */
-static const struct cell *template_cells(struct insertion *insertion, uint32_t template)
+/* False when memory runs out. */
+static bool read_templates(struct insertion *insertion)
 {
-    uint32_t *first = &GT_ITEMS(&insertion->first_cell, uint32_t)[template];
-    if (GT_UNLIKELY(!*first)) {
+    for (size_t row = 0; row < insertion->group->rows.count; row++) {
+        uint32_t template = insertion->group->rows.items[row].template;
+        uint32_t *first = &GT_ITEMS(&insertion->first_cell, uint32_t)[template];
+        if (*first)
+            continue;
         const uint8_t *record = gt_definitions_template(insertion->block->definitions, template);
-        size_t index = GT_ITEM_COUNT(&insertion->cells, struct cell);
+        *first = (uint32_t)GT_ITEM_COUNT(&insertion->cells, struct cell) + 1;
         struct cell *cells = gt_bytes_extend(&insertion->cells, insertion->count * sizeof(*cells));
         if (!cells)
-            return NULL;
-        for (unsigned i = 0; i < insertion->count; i++)
-            if (!insertion->parameters[i].varies)
-                cells[i] = read_cell(insertion, &insertion->parameters[i], record);
-        *first = (uint32_t)index + 1;
+            return false;
+        const struct cell *earliest = GT_ITEMS(&insertion->cells, struct cell);
+        for (unsigned i = 0; i < insertion->count; i++) {
+            struct parameter *parameter = &insertion->parameters[i];
+            cells[i] =
+                parameter->varies ? (struct cell){0} : read_cell(insertion, parameter, record);
+            parameter->is_constant &=
+                cells[i].value == earliest[i].value && cells[i].present == earliest[i].present;
+        }
     }
-    return GT_ITEMS(&insertion->cells, struct cell) + *first - 1;
+    return true;
 }
 
-static int bind_word(struct insertion *insertion, struct parameter *parameter, int index,
-                     uint32_t word)
+static struct gt_view word_of(const struct parameter *parameter, struct cell cell)
 {
-    struct gt_view text = gt_string_list_get(&parameter->dictionary.words.list, word);
-    if (!parameter->is_string_id)
-        return sqlite3_bind_text(insertion->statement, index, (const char *)text.data,
-                                 (int)text.size, SQLITE_TRANSIENT);
-    uint64_t *ids = gt_bytes_cover(&parameter->string_ids, (word + 1) * sizeof(*ids));
-    if (!ids)
-        return SQLITE_NOMEM;
-    if (!ids[word])
-        ids[word] = gt_database_string(insertion->database, text);
-    return sqlite3_bind_int64(insertion->statement, index, (int64_t)ids[word]);
+    return gt_string_list_get(&parameter->dictionary.words.list, (uint32_t)cell.value);
 }
 
-static int bind_cell(struct insertion *insertion, unsigned position, struct cell cell)
+static void put_value(struct gt_bytes *sql, const struct insertion *insertion, unsigned index)
 {
-    struct parameter *parameter = &insertion->parameters[position];
+    const struct parameter *parameter = &insertion->parameters[index];
+    struct cell cell = GT_ITEMS(&insertion->cells, struct cell)[index];
     enum gt_cell_type type = parameter->source.column->type;
-    int index = (int)position + 1;
-    double real;
-    parameter->bound = cell;
-    if (!cell.present)
-        return sqlite3_bind_null(insertion->statement, index);
-    if (type <= GT_CELL_INT)
-        return sqlite3_bind_int64(insertion->statement, index, (int64_t)cell.value);
-    if (type == GT_CELL_TEXT)
-        return bind_word(insertion, parameter, index, (uint32_t)cell.value);
-    memcpy(&real, &cell.value, sizeof(real));
-    return sqlite3_bind_double(insertion->statement, index, real);
+    if (!parameter->is_constant || parameter->is_string_id || type == GT_CELL_DOUBLE)
+        gt_bytes_printf(sql, ", c%u", index);
+    else if (!cell.present)
+        gt_bytes_put_text(sql, ", NULL");
+    else if (type == GT_CELL_TEXT)
+        gt_bytes_printf(sql, ", :%u", index);
+    else
+        gt_bytes_printf(sql, ", %" PRId64, (int64_t)cell.value);
 }
 
-static void insert(struct insertion *insertion, size_t row)
+static void prepare(struct insertion *insertion, size_t process)
 {
-    uint8_t record[GT_MAX_RECORD_BYTES];
-    const struct cell *usual =
-        template_cells(insertion, insertion->group->rows.items[row].template);
-    bool fine = usual;
-    if (insertion->needs_record)
-        gt_group_rebuild(insertion->block, insertion->group, row, record);
-    for (unsigned i = 0; fine && i < insertion->count; i++) {
-        struct parameter *parameter = &insertion->parameters[i];
-        struct cell cell = !parameter->varies  ? usual[i]
-                           : parameter->values ? (struct cell){parameter->values[row], true}
-                                               : read_cell(insertion, parameter, record);
-        if (cell.value != parameter->bound.value || cell.present != parameter->bound.present)
-            fine = bind_cell(insertion, i, cell) == SQLITE_OK;
+    const struct gt_layout *layout = insertion->group->layout;
+    const struct gt_bytes *columns = &insertion->table->columns;
+    struct gt_bytes sql = {0};
+    gt_bytes_put_text(&sql, "INSERT INTO ");
+    gt_put_identifier(&sql, gt_table_name(layout));
+    gt_bytes_printf(&sql, " SELECT %zu", process);
+    for (unsigned i = 0, next = 0; i < GT_ITEM_COUNT(columns, struct gt_table_column); i++) {
+        const struct gt_table_column *column = &GT_ITEMS(columns, struct gt_table_column)[i];
+        if (next < insertion->count && insertion->parameters[next].source.column == column)
+            put_value(&sql, insertion, next++);
+        else if (gt_layout_is_range_open(layout) && !strcmp(column->name, "end"))
+            gt_bytes_put_text(&sql, ", 0");
+        else if (gt_column_is_stored(column))
+            gt_bytes_put_text(&sql, ", NULL");
     }
-    gt_export_has_memory(insertion->database->export, fine);
-    gt_database_run(insertion->database, insertion->statement);
+    gt_bytes_put_text(&sql, " FROM \"gtrace feed\"");
+    sqlite3_stmt *statement = insertion->statement = gt_database_prepare(insertion->database, &sql);
+    gt_bytes_free(&sql);
+    for (int i = 1; statement && i <= sqlite3_bind_parameter_count(statement); i++) {
+        size_t index = strtoul(sqlite3_bind_parameter_name(statement, i) + 1, NULL, 10);
+        struct gt_view word =
+            word_of(&insertion->parameters[index], GT_ITEMS(&insertion->cells, struct cell)[index]);
+        sqlite3_bind_text(statement, i, (const char *)word.data, (int)word.size, SQLITE_STATIC);
+    }
+    for (unsigned i = 0; i < insertion->count; i++)
+        gt_bytes_clear(&insertion->parameters[i].string_ids);
+}
+
+static uint64_t string_id(struct insertion *insertion, struct parameter *parameter,
+                          struct cell cell)
+{
+    size_t size = (cell.value + 1) * sizeof(uint64_t);
+    if (size > parameter->string_ids.size &&
+        !gt_export_has_memory(insertion->database->export,
+                              gt_bytes_cover(&parameter->string_ids, size)))
+        return 0;
+    uint64_t *id = &GT_ITEMS(&parameter->string_ids, uint64_t)[cell.value];
+    if (!*id)
+        *id = gt_database_string(insertion->database, word_of(parameter, cell));
+    return *id;
+}
+
+static struct cell cell_at(struct insertion *insertion, size_t row, unsigned index)
+{
+    struct parameter *parameter = &insertion->parameters[index];
+    if (parameter->values)
+        return (struct cell){parameter->values[row], true};
+    if (!parameter->varies) {
+        uint32_t first =
+            GT_ITEMS(&insertion->first_cell, uint32_t)[insertion->group->rows.items[row].template];
+        return GT_ITEMS(&insertion->cells, struct cell)[first - 1 + index];
+    }
+    if (insertion->rebuilt_row != row + 1)
+        gt_group_rebuild(insertion->block, insertion->group, row, insertion->record);
+    insertion->rebuilt_row = row + 1;
+    return read_cell(insertion, parameter, insertion->record);
+}
+
+static void give(void *source, size_t row, unsigned index, sqlite3_context *result)
+{
+    struct insertion *insertion = source;
+    struct parameter *parameter = &insertion->parameters[index];
+    struct cell cell = cell_at(insertion, row, index);
+    double real;
+    if (!cell.present) {
+        sqlite3_result_null(result);
+    } else if (parameter->source.column->type <= GT_CELL_INT) {
+        sqlite3_result_int64(result, (int64_t)cell.value);
+    } else if (parameter->is_string_id) {
+        sqlite3_result_int64(result, (int64_t)string_id(insertion, parameter, cell));
+    } else if (parameter->source.column->type == GT_CELL_TEXT) {
+        /* A dictionary may move as it grows, but only between rows. */
+        struct gt_view word = word_of(parameter, cell);
+        sqlite3_result_text(result, (const char *)word.data, (int)word.size, SQLITE_STATIC);
+    } else {
+        memcpy(&real, &cell.value, sizeof(real));
+        sqlite3_result_double(result, real);
+    }
 }
 
 /* SQLite cannot take a row back, so a part ends while it has room for twice its latest growth. */
 static bool part_is_full(struct loading *loading)
 {
     const struct gt_export *export = loading->database.export;
-    if (!export->part_size || !export->records || export->records % ROWS_BETWEEN_CHECKS)
+    if (!export->part_size || export->records == loading->checked_records)
         return false;
+    loading->checked_records = export->records;
     uint64_t size = gt_database_size(&loading->database);
     uint64_t room = GT_MAX(2 * gt_after(size, loading->last_size), export->part_size / 16);
     loading->last_size = size;
@@ -190,17 +228,21 @@ static void insert_rows(struct loading *loading, struct insertion *insertion, co
 {
     struct gt_export *export = loading->database.export;
     prepare(insertion, loading->process);
-    for (size_t row = 0; row < insertion->group->rows.count && !export->failed; row++) {
-        if (!chosen[row])
-            continue;
-        if (GT_UNLIKELY(part_is_full(loading))) {
+    size_t count = insertion->group->rows.count;
+    size_t step = export->part_size ? ROWS_BETWEEN_CHECKS : count;
+    for (size_t row = 0; row < count && !export->failed; row += step) {
+        size_t end = GT_MIN(row + step, count), wanted = 0;
+        for (size_t i = row; i < end; i++)
+            wanted += chosen[i] != 0;
+        if (wanted && part_is_full(loading)) {
             sqlite3_finalize(insertion->statement);
             begin_part(loading);
             gt_database_describe(&loading->database, loading->process);
             prepare(insertion, loading->process);
         }
-        insert(insertion, row);
-        export->records++;
+        loading->database.feed = (struct gt_feed){row, end, chosen, give, insertion};
+        gt_database_run(&loading->database, insertion->statement);
+        export->records += wanted;
     }
     sqlite3_finalize(insertion->statement);
 }
@@ -214,14 +256,15 @@ static void load_group(struct loading *loading, struct gt_choice *choice, struct
     if (!chosen)
         return;
     size_t templates = gt_definitions_template_count(&reader->definitions);
-    struct insertion insertion = {&loading->database, &reader->block, group};
+    struct insertion insertion = {&loading->database, &reader->block, group, table};
     insertion.parameters =
         calloc(GT_ITEM_COUNT(&table->columns, struct gt_table_column), sizeof(struct parameter));
     if (gt_export_has_memory(choice->export, insertion.parameters &&
                                                  gt_bytes_zeroed(&insertion.first_cell,
                                                                  templates * sizeof(uint32_t)))) {
         choose_parameters(&insertion, table, &reader->names);
-        insert_rows(loading, &insertion, chosen);
+        if (group->rows.count && gt_export_has_memory(choice->export, read_templates(&insertion)))
+            insert_rows(loading, &insertion, chosen);
     }
     for (unsigned i = 0; i < insertion.count; i++) {
         gt_dictionary_free(&insertion.parameters[i].dictionary);

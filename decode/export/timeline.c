@@ -1,20 +1,20 @@
 #include "decode/export/timeline.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "decode/export/spans.h"
 #include "writer/base/units.h"
 
 enum {
     RECENT_LAUNCHES = 1 << 17, /* correlation ids; far more than a driver queues */
+    LOOK_AHEAD = 32,
     MAX_WAITING = 1 << 20,
 };
 
 struct gt_recent_launch {
-    uint64_t id, start;
-    uint64_t part; /* that has the call; 0 once its arrow has arrived */
+    uint64_t start;
+    uint32_t id;
+    uint32_t part; /* that has the call; 0 once its arrow has arrived */
 };
 
 struct allocation {
@@ -31,24 +31,22 @@ uint64_t gt_drawing_fact(const struct gt_drawing *drawing, const char *key, uint
 
 static void write_out(struct gt_drawing *drawing)
 {
-    struct gt_outlet *outlet = &drawing->outlet;
-    drawing->part_bytes += outlet->pending.size;
-    if (gt_export_has_memory(drawing->export, !outlet->pending.failed))
-        gt_outlet_write(outlet);
-    if (outlet->error)
-        gt_export_fail(drawing->export, strerror(outlet->error));
+    drawing->part_bytes += drawing->out.size;
+    int error = gt_courier_send(&drawing->courier, &drawing->out);
+    if (error)
+        gt_export_fail(drawing->export, strerror(error));
 }
 
 static void end_part(struct gt_drawing *drawing)
 {
     if (!drawing->part_is_open)
         return;
-    gt_bytes_put_text(&drawing->outlet.pending, drawing->format->ending);
+    gt_bytes_put_text(&drawing->out, drawing->format->ending);
     if (!drawing->export->failed)
         write_out(drawing);
-    if (close(drawing->outlet.descriptor))
-        gt_export_fail(drawing->export, strerror(errno));
-    gt_outlet_free(&drawing->outlet);
+    int error = gt_courier_finish(&drawing->courier);
+    if (error)
+        gt_export_fail(drawing->export, strerror(error));
     drawing->part_is_open = false;
 }
 
@@ -58,7 +56,7 @@ static void begin_part(struct gt_drawing *drawing)
     end_part(drawing);
     struct gt_export_file file =
         drawing->export->create(format->file_per_process ? drawing->survey->process : NULL);
-    gt_outlet_start(&drawing->outlet, file.descriptor);
+    gt_courier_start(&drawing->courier, file.descriptor);
     drawing->part++;
     drawing->part_bytes = 0;
     drawing->part_is_open = true;
@@ -87,23 +85,22 @@ static bool overflows(const struct gt_drawing *drawing)
 {
     uint64_t limit = drawing->export->part_size;
     return limit && drawing->part_has_strokes &&
-           drawing->part_bytes + drawing->outlet.pending.size + strlen(drawing->format->ending) >
-               limit;
+           drawing->part_bytes + drawing->out.size + strlen(drawing->format->ending) > limit;
 }
 
 static void draw(struct gt_drawing *drawing, struct gt_stroke *stroke)
 {
-    size_t before = drawing->outlet.pending.size;
+    size_t before = drawing->out.size;
     drawing->format->draw(drawing, stroke);
     if (GT_UNLIKELY(overflows(drawing))) {
-        drawing->outlet.pending.size = before;
+        drawing->out.size = before;
         begin_part(drawing);
         restate_levels(drawing, stroke->start);
         stroke->receives_arrow = false;
         drawing->format->draw(drawing, stroke);
     }
     drawing->part_has_strokes = true;
-    if (GT_UNLIKELY(drawing->outlet.pending.size >= GT_OUTLET_WRITE_SIZE))
+    if (GT_UNLIKELY(drawing->out.size >= GT_COURIER_LOAD))
         write_out(drawing);
 }
 
@@ -178,17 +175,18 @@ static void draw_slice(struct gt_drawing *drawing, struct gt_stroke *stroke)
 {
     const struct gt_span *span = stroke->span;
     struct gt_recent_launch *launch = &drawing->launches[span->id % RECENT_LAUNCHES];
+    uint32_t id = (uint32_t)span->id;
+    __builtin_prefetch(&drawing->launches[(span->id + LOOK_AHEAD) % RECENT_LAUNCHES], 1);
     stroke->lane = gt_track_place(&drawing->tracks, stroke->track, span);
     if (!gt_export_has_memory(drawing->export, stroke->lane))
         return;
     /* A driver call may share the id of the runtime call around it. */
-    stroke->sends_arrow = span->look->launches && span->id && launch->id != span->id;
-    bool was_launched =
-        stroke->track->type == GT_TRACK_STREAM && span->id && launch->id == span->id;
+    stroke->sends_arrow = span->look->launches && span->id && launch->id != id;
+    bool was_launched = stroke->track->type == GT_TRACK_STREAM && span->id && launch->id == id;
     stroke->receives_arrow = was_launched && launch->part == drawing->part;
     draw(drawing, stroke);
     if (stroke->sends_arrow)
-        *launch = (struct gt_recent_launch){span->id, stroke->start, drawing->part};
+        *launch = (struct gt_recent_launch){stroke->start, id, (uint32_t)drawing->part};
     if (was_launched)
         launch->part = 0;
     if (was_launched && drawing->format->last_figure >= GT_FIGURE_POWER)
@@ -242,7 +240,7 @@ static void draw_process(struct gt_drawing *drawing)
 {
     struct gt_export *export = drawing->export;
     struct gt_spans spans = {{export, drawing->survey, true}, drawing->format->last_figure};
-    size_t before = drawing->outlet.pending.size;
+    size_t before = drawing->out.size;
     drawing->tracks.survey = drawing->survey;
     drawing->is_before_window = export->filter.has_window;
     memset(drawing->launches, 0, RECENT_LAUNCHES * sizeof(*drawing->launches));
@@ -251,7 +249,7 @@ static void draw_process(struct gt_drawing *drawing)
     } else {
         drawing->format->begin_process(drawing);
         if (overflows(drawing)) {
-            drawing->outlet.pending.size = before;
+            drawing->out.size = before;
             begin_part(drawing);
         }
     }
@@ -283,6 +281,7 @@ void gt_draw_job(struct gt_drawing *drawing)
         }
     }
     end_part(drawing);
+    gt_bytes_free(&drawing->out);
     free(drawing->launches);
     gt_surveys_free(surveys, count);
 }

@@ -1,8 +1,8 @@
 /* What the timeline formats share: the order, tracks, counters and the split into parts. */
 #pragma once
 
+#include "decode/export/courier.h"
 #include "decode/export/tracks.h"
-#include "decode/print/outlet.h"
 
 struct gt_drawing;
 
@@ -17,7 +17,7 @@ struct gt_stroke {
         receives_arrow; /* only the first work of a launch in this part receives one */
 };
 
-/* Each function appends to the outlet, and none writes it out. */
+/* Each function appends to `out`. */
 struct gt_timeline_format {
     enum gt_figure last_figure;
     bool file_per_process;
@@ -32,12 +32,13 @@ struct gt_drawing {
     struct gt_export *export;
     const struct gt_timeline_format *format;
 
-    struct gt_outlet outlet;
+    struct gt_bytes out;
     uint64_t part;       /* from 1 */
     uint64_t first_time; /* of the job */
     size_t process;
     const struct gt_survey *survey;
 
+    struct gt_courier courier;
     uint64_t part_bytes; /* written out */
     bool part_is_open, part_has_strokes;
     struct gt_tracks tracks;

@@ -9,40 +9,10 @@ import pytest
 from support import harness, jobs, workloads
 from support.exports import call, export, kernel, span, write
 
-CARRIED = [
-    "kind",
-    "name",
-    "start",
-    "end",
-    "device_id",
-    "context_id",
-    "stream_id",
-    "correlation_id",
-    "graph_id",
-    "graph_node_id",
-    "thread_id",
-    "domain",
-    "style",
-    "grid_x",
-    "grid_y",
-    "grid_z",
-    "block_x",
-    "block_y",
-    "block_z",
-    "registers_per_thread",
-    "bytes",
-    "copy_kind",
-    "src_kind",
-    "dst_kind",
-    "memory_kind",
-    "return_value",
-    "type",
-    "cuda_event_id",
-    "src_device_id",
-    "dst_device_id",
-    "num_multiprocessors",
-    "global_memory_size",
-]
+CARRIED = """kind name start end device_id context_id stream_id correlation_id graph_id
+graph_node_id thread_id domain style grid_x grid_y grid_z block_x block_y block_z bytes copy_kind
+registers_per_thread src_kind dst_kind memory_kind return_value type cuda_event_id src_device_id
+dst_device_id num_multiprocessors global_memory_size"""
 KINDS = "kernel,memcpy,memset,graph_trace,runtime,driver,range,mark,synchronization,thread_name"
 KINDS += ",device"
 ANALYSE = """import json, sys
@@ -58,7 +28,7 @@ def counted(records):
 def carried(work, trace):
     def essence(record):
         shared = record.get("static_shared_memory", 0) + record.get("dynamic_shared_memory", 0)
-        return {key: record[key] for key in CARRIED if record.get(key)} | {"shared": shared}
+        return {key: record[key] for key in CARRIED.split() if record.get(key)} | {"shared": shared}
 
     kinds = {*KINDS.split(","), "concurrent_kernel", "memcpy2"}
     return counted(essence(r) for r in work.decode(trace=trace) if r["kind"] in kinds)
