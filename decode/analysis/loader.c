@@ -52,13 +52,13 @@ static bool open_block(struct gt_loader *loader, const struct gt_place *place)
     const struct gt_binding *bindings = GT_ITEMS(&loader->bindings, struct gt_binding);
     bool wanted[GT_MAX_LAYOUTS];
     for (unsigned i = 0; i < reader->definitions.layout_count; i++)
-        wanted[i] = GT_ONLY(bindings[i].class) & loader->classes ||
-                    bindings[i].layout->category == GT_CATEGORY_NOTE;
+        wanted[i] = GT_ONLY(bindings[i].class) & loader->classes;
+    const bool *some = loader->only_for_sink ? wanted : NULL;
     return gt_scanner_next(&scanner) && scanner.header.segment == reader->segment &&
            scanner.header.definitions <= loader->sound_definitions &&
            gt_scanner_payload(&scanner, &reader->payload) &&
            gt_block_open_some(&reader->block, &reader->definitions, reader->zstd,
-                              gt_view_of(&reader->payload), wanted);
+                              gt_view_of(&reader->payload), some);
 }
 
 static const struct gt_field *wanted_field(const struct gt_loader *loader,

@@ -15,13 +15,14 @@ struct gt_columns {
 /* Returns false when memory runs out. */
 typedef bool gt_columns_sink(void *context, const struct gt_columns *columns);
 
-/* Set the first five members and zero the rest. */
+/* Set the first six members and zero the rest. */
 struct gt_loader {
     struct gt_job *job;
     unsigned classes;
     bool with_ids; /* without it, `ids` are all 0 */
     gt_columns_sink *sink;
     void *context;
+    bool only_for_sink; /* faster, but other groups of `reader->block` cannot be unpacked */
 
     struct gt_reader *reader;
     uint32_t segment, sound_definitions;
@@ -32,8 +33,7 @@ struct gt_loader {
     struct gt_bytes traits, zeros, scratch, values[GT_SLOT_COUNT - GT_TRAIT_SLOTS];
 };
 
-/* Damage is noted in `place`; false means that memory ran out. Afterwards, of the groups in
- * `reader->block`, only notes and those of `classes` may be unpacked. */
+/* Damage is noted in `place`; false means that memory ran out. */
 bool gt_load_chunk(struct gt_loader *loader, const struct gt_process *process,
                    struct gt_place *place);
 void gt_loader_free(struct gt_loader *loader);

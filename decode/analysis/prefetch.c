@@ -142,7 +142,7 @@ void gt_prefetch_start(struct gt_prefetch *prefetch, struct gt_job *job,
 {
     prefetch->process = process;
     prefetch->needed = needed;
-    prefetch->loader = (struct gt_loader){job, classes, true, add_run, prefetch};
+    prefetch->loader = (struct gt_loader){job, classes, true, add_run, prefetch, true};
     sem_init(&prefetch->go, 0, 0);
     sem_init(&prefetch->done, 0, 0);
     prefetch->has_thread = !pthread_create(&prefetch->thread, NULL, serve, prefetch);

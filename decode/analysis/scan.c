@@ -77,7 +77,7 @@ static void *work(void *argument)
 {
     struct worker *worker = argument;
     struct scan *scan = worker->scan;
-    struct gt_loader loader = {scan->job, scan->classes, false, add_columns, worker};
+    struct gt_loader loader = {scan->job, scan->classes, false, add_columns, worker, true};
     size_t count = GT_ITEM_COUNT(&scan->tasks, struct task);
     for (size_t at;
          !worker->totals.failed && (at = atomic_fetch_add(&scan->next_task, 1)) < count;) {

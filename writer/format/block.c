@@ -182,7 +182,7 @@ static bool read_block(struct gt_block *block, const struct gt_definitions *defi
 bool gt_block_open(struct gt_block *block, const struct gt_definitions *definitions,
                    ZSTD_DCtx *zstd, struct gt_view payload)
 {
-    return read_block(block, definitions, zstd, payload) && deal_rows(block);
+    return gt_block_open_some(block, definitions, zstd, payload, NULL);
 }
 
 bool gt_block_open_some(struct gt_block *block, const struct gt_definitions *definitions,
@@ -190,6 +190,8 @@ bool gt_block_open_some(struct gt_block *block, const struct gt_definitions *def
 {
     if (!read_block(block, definitions, zstd, payload))
         return false;
+    if (!wanted)
+        return deal_rows(block);
     struct gt_group *largest = NULL;
     for (struct gt_group *group = block->groups; group < block->groups + block->group_count;
          group++) {

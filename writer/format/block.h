@@ -39,7 +39,8 @@ struct gt_block {
  * it is read. These functions return false if the chunk is malformed or memory runs out. */
 bool gt_block_open(struct gt_block *block, const struct gt_definitions *definitions,
                    ZSTD_DCtx *zstd, struct gt_view payload);
-/* The same, but faster: only the groups whose layout number is `wanted` may then be unpacked. */
+/* The same, but faster: only the groups whose layout number is `wanted` may then be unpacked.
+ * NULL wants all. */
 bool gt_block_open_some(struct gt_block *block, const struct gt_definitions *definitions,
                         ZSTD_DCtx *zstd, struct gt_view payload, const bool *wanted);
 void gt_block_free(struct gt_block *block);
