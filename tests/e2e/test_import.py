@@ -4,9 +4,11 @@ import gzip
 import json
 import lzma
 import os
+import pty
 import random
 import sqlite3
 import subprocess
+import time
 
 import pytest
 from support import harness
@@ -141,14 +143,6 @@ def test_work_without_times_does_not_move_the_origin(work):
 def test_a_clock_that_starts_at_zero_loses_no_work(work):
     assert "1 s later" in run_import(work, [kernel("first", 0, 2), kernel("second", 5, 1)])
     check(work.decode(), [{"start": 10**9, "end": 10**9 + 2000}, {"start": 10**9 + 5000}])
-
-
-def test_progress_shows_on_a_terminal(work):
-    ours, theirs = os.openpty()
-    run_import(work, [{"ph": "i", "cat": "cpu_op", "ts": 1}] * 2**17, popen={"stderr": theirs})
-    os.close(theirs)
-    assert os.read(ours, 4096).startswith(b"read 131,072 records")
-    os.close(ours)
 
 
 def test_amd_grids_are_in_blocks(work):
@@ -361,3 +355,20 @@ def test_memory_does_not_grow_with_the_file(work, unsanitized):
         peaks.append(int(work.run(*command).stderr.split()[-1]))
         assert work.info()["records"] == count
     assert peaks[1] < peaks[0] * 1.25 < 128 << 10
+
+
+def test_a_slow_import_shows_progress_on_a_terminal(work):
+    operator = {"ph": "X", "cat": "cpu_op", "name": "add", "pid": 1, "tid": 1, "ts": 5, "dur": 1}
+    half = f"{json.dumps(operator)}," * 30_000
+    screen, terminal = pty.openpty()
+    streams = {"stdin": subprocess.PIPE, "stderr": terminal}
+    with work.start(harness.GTRACE, "import", "-", "-o", work.trace, popen=streams) as process:
+        # The pipe holds little, so the import is well under way when this returns.
+        process.stdin.write('{"traceEvents": [' + half)
+        time.sleep(0.6)
+        process.communicate(half + json.dumps(operator) + "]}", timeout=120)
+    os.close(terminal)
+    shown = os.read(screen, 4096)
+    os.close(screen)
+    assert process.returncode == 0
+    assert shown.startswith(b"read 32,768 records\x1b[K\r")
