@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <fnmatch.h>
+#include <stdio.h>
 #include <strings.h>
 
 #define DIGITS "0123456789"
@@ -156,19 +157,17 @@ void gt_put_compact_name(struct gt_bytes *out, const char *full)
     put_trimmed_name(out, full, true);
 }
 
-static const char *skip(const char *text, const char *prefix)
-{
-    return starts_with(text, prefix) ? text + strlen(prefix) : text;
-}
-
 void gt_put_compact_label(struct gt_bytes *out, const char *name)
 {
-    const char *direction = skip(name, "memcpy "), *to = strstr(direction, "-to-");
-    const char *operator_name = skip(name, OPERATOR), *node = skip(operator_name, AUTOGRAD);
-    if (direction != name && to && to[4] && !strchr(direction, ' '))
-        gt_bytes_printf(out, "memcpy %cto%c", direction[0], to[4]);
+    char from, to;
+    int end = 0;
+    size_t at = starts_with(name, OPERATOR) ? strlen(OPERATOR) : 0;
+    if (sscanf(name, "memcpy %c%*[a-z]-to-%c%*[a-z]%n", &from, &to, &end) == 2 && !name[end])
+        gt_bytes_printf(out, "memcpy %cto%c", from, to);
+    else if (starts_with(name + at, AUTOGRAD))
+        gt_bytes_printf(out, "autograd%s", name + at + strlen(AUTOGRAD));
     else
-        gt_bytes_printf(out, "%s%s", node != operator_name ? "autograd" : "", node);
+        gt_bytes_put_text(out, name + at);
 }
 
 /* The length of the counter that starts at `at`, or 0. */
