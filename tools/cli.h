@@ -8,6 +8,7 @@
 enum gt_exit {
     GT_EXIT_OK = 0,
     GT_EXIT_REGRESSION = 1,
+    GT_EXIT_CANNOT_CAPTURE = 1,
     GT_EXIT_BAD_INPUT = 2,  /* bad usage, unreadable input or unwritable output */
     GT_EXIT_INCOMPLETE = 3, /* the output is whole but the trace is not */
     GT_EXIT_CANNOT_JUDGE = 4,

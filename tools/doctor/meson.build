@@ -1,1 +1,2 @@
-gtrace_sources += files('doctor.c')
+gtrace_sources += files('doctor.c', 'findings.c', 'probes.c')
+gtrace_deps += inject_core_dep
