@@ -92,7 +92,7 @@ static void align(struct aligner *aligner)
     size_t reference = 0;
     while (reference < aligner->count && !aligner->ranks->each[reference].series.size)
         reference++;
-    reference %= aligner->count;
+    reference = reference < aligner->count ? reference : 0;
     fit_host(aligner, reference, (struct gt_clock_fit){GT_REFERENCE_CLOCK});
     for (size_t i = 0; i < aligner->count; i++)
         try_partner(aligner, i, reference);

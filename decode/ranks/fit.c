@@ -62,7 +62,7 @@ static struct seed probe(const struct pairing *pairing, ptrdiff_t shift)
     if (count < cluster)
         return seed;
     first += (overlap - count) / 2;
-    int64_t sorted[PROBE_RUNS];
+    int64_t sorted[PROBE_RUNS] = {0};
     for (ptrdiff_t i = 0; i < count; i++) {
         int64_t value = difference(pairing, (size_t)(first + i), (size_t)(first + i + shift));
         ptrdiff_t at = i;

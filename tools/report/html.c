@@ -63,10 +63,10 @@ static void put_figures(struct gt_page *page, const struct gt_job *job,
         const struct gt_total *row = gt_totals_at(totals, i);
         kernels += gt_is(row->key.subject, GT_KERNELS) ? row->time.count : 0;
     }
-    double devices = (double)GT_ITEM_COUNT(&timeline->devices, struct gt_device_time);
+    size_t devices = GT_ITEM_COUNT(&timeline->devices, struct gt_device_time);
     gt_page_figure(page, "Records", GT_PAGE_COUNT, (double)records);
     gt_page_figure(page, devices > 1 ? "Mean GPU span" : "GPU span", GT_PAGE_TIME,
-                   (double)sum.total / devices);
+                   (double)sum.total / (double)devices);
     gt_page_figure(page, "GPU busy", GT_PAGE_PERCENT, 100 * (double)sum.busy / (double)sum.total);
     gt_page_figure(page, "Kernels", GT_PAGE_COUNT, (double)kernels);
     gt_page_figure(page, "In kernels", GT_PAGE_TIME, (double)gt_totals_time(totals, GT_KERNELS));

@@ -1,4 +1,5 @@
 /* gtrace report: its options, and the list of reports. */
+#include <malloc.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/ioctl.h>
@@ -260,6 +261,15 @@ static enum gt_exit finish(struct gt_reporter *reporter)
     return complete ? GT_EXIT_OK : GT_EXIT_INCOMPLETE;
 }
 
+/* Each process of a job needs the same buffers. Handing them back to the kernel in between costs a
+ * quarter of the time. */
+static void keep_freed_memory(void)
+{
+    mallopt(M_MMAP_THRESHOLD, GT_MIB(32));
+    mallopt(M_TRIM_THRESHOLD, GT_MIB(64));
+    mallopt(M_TOP_PAD, GT_MIB(16));
+}
+
 int gt_command_report(int argc, char **argv)
 {
     static const struct argp_child children[] = {{&gt_filter_argp}, {0}};
@@ -275,6 +285,8 @@ int gt_command_report(int argc, char **argv)
     gt_job_start(&reporter->job, query);
     for (int i = 0; i < chosen.path_count; i++)
         gt_add_traces(&reporter->job, chosen.paths[i]);
+    if (gt_job_size(&reporter->job) > 1)
+        keep_freed_memory();
     gt_filter_options_resolve(&chosen.filter, reporter->job.time.first);
     query->filter = chosen.filter.filter;
     query->named_classes = report->named_classes;
