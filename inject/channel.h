@@ -1,4 +1,4 @@
-/* How `gtrace start` and `gtrace stop` reach an armed process: a Unix socket in the abstract
+/* How `gtrace start` and `gtrace stop` reach a traced process: a Unix socket in the abstract
  * namespace, which needs no file and vanishes with the process. Its name says whose it is and
  * where its traces go. Each side checks that the other is the same user. */
 #pragma once
@@ -20,11 +20,13 @@ struct gt_channel_name {
     /* The folder of its traces, and the last one above that with no placeholder in its name. */
     uint64_t folders[GT_CHANNEL_FOLDERS];
     uint64_t nonce; /* so that nobody can take the name first */
+    uint64_t armed; /* or else it obeys only GT_COMMAND_FORCE_STOP */
 };
 
 enum gt_channel_command {
     GT_COMMAND_START = 1,
     GT_COMMAND_STOP,
+    GT_COMMAND_FORCE_STOP,
 };
 
 struct gt_channel_request {

@@ -19,10 +19,22 @@ enum {
     /* How often to look whether the program has closed our socket, as daemons do. */
     CHECK_PERIOD_MS = 5000
 };
+#define LISTEN_TIMEOUT (5 * GT_SECOND)
 #define STOP_TIMEOUT (40 * GT_SECOND)
 
 static struct gt_channel_name name;
 static struct gt_descriptor listener = {.number = -1};
+
+static sem_t listening;
+static atomic_int listen_error;
+
+/* Opening and closing a window calls CUPTI, which needs the program's descriptors. The listening
+ * thread has its own, so it hands that to another. */
+static struct {
+    sem_t posted, done;
+    const struct gt_channel_request *request;
+    struct gt_channel_reply *reply;
+} errand;
 
 static bool open_listener(void)
 {
@@ -58,6 +70,41 @@ static enum gt_channel_status stop(struct gt_outcome *outcome)
     return was_open ? GT_STATUS_DONE : GT_STATUS_ALREADY;
 }
 
+static enum gt_channel_status force_stop(struct gt_outcome *outcome)
+{
+    uint64_t deadline = gt_now() + STOP_TIMEOUT;
+    bool was_open = gt_window_is_open();
+    if (!gt_window_cut_short(deadline) || !gt_window_outcome(outcome, deadline))
+        return GT_STATUS_STILL_WRITING;
+    return was_open ? GT_STATUS_DONE : GT_STATUS_ALREADY;
+}
+
+static void *run_errands(void *unused)
+{
+    while (gt_wait_until(&errand.posted, GT_NEVER)) {
+        errand.reply->status = errand.request->command == GT_COMMAND_START
+                                   ? start(errand.request->duration)
+                                   : stop(&errand.reply->outcome);
+        sem_post(&errand.done);
+    }
+    return NULL;
+}
+
+static void obey(const struct gt_channel_request *request, struct gt_channel_reply *reply)
+{
+    if (request->command == GT_COMMAND_FORCE_STOP) {
+        reply->status = force_stop(&reply->outcome);
+    } else if (name.armed &&
+               (request->command == GT_COMMAND_START || request->command == GT_COMMAND_STOP)) {
+        errand.request = request;
+        errand.reply = reply;
+        sem_post(&errand.posted);
+        gt_wait_until(&errand.done, GT_NEVER);
+        errand.request = NULL;
+        errand.reply = NULL;
+    }
+}
+
 static void answer(const struct gt_descriptor *caller)
 {
     struct gt_channel_request request = {0};
@@ -68,10 +115,8 @@ static void answer(const struct gt_descriptor *caller)
         return;
     bool understood = recv(caller->number, &request, sizeof(request), 0) == sizeof(request) &&
                       request.version == GT_CHANNEL_VERSION;
-    if (understood && request.command == GT_COMMAND_START)
-        reply.status = start(request.duration);
-    else if (understood && request.command == GT_COMMAND_STOP)
-        reply.status = stop(&reply.outcome);
+    if (understood)
+        obey(&request, &reply);
     if (gt_descriptor_is_ours(caller))
         send(caller->number, &reply, sizeof(reply), MSG_NOSIGNAL);
 }
@@ -79,7 +124,10 @@ static void answer(const struct gt_descriptor *caller)
 /* Waits in poll, as a waiting accept would hold the descriptor that the program expects next. */
 static void *run(void *unused)
 {
-    for (;;) {
+    gt_descriptors_go_private();
+    listen_error = open_listener() ? 0 : errno;
+    sem_post(&listening);
+    while (!listen_error) {
         struct gt_descriptor caller;
         bool called = poll(&(struct pollfd){listener.number, POLLIN}, 1, CHECK_PERIOD_MS) > 0;
         bool fine = true;
@@ -116,13 +164,20 @@ static void name_folders(const struct gt_session *session)
 
 void gt_control_listen(struct gt_session *session)
 {
-    name = (struct gt_channel_name){.user = geteuid(), .pid = (uint64_t)getpid()};
+    name = (struct gt_channel_name){
+        .user = geteuid(), .pid = (uint64_t)getpid(), .armed = session->settings.armed};
     name_folders(session);
-    int error = open_listener() ? -gt_thread_start_detached("gtrace-control", run, NULL) : errno;
+    sem_init(&listening, 0, 0);
+    sem_init(&errand.posted, 0, 0);
+    sem_init(&errand.done, 0, 0);
+    int error = name.armed ? -gt_thread_start_detached("gtrace-command", run_errands, NULL) : 0;
     if (!error)
-        return;
-    gt_descriptor_close(&listener);
-    gt_log(GT_LOG_WARNING, "cannot listen for `gtrace start`: %s", strerror(error));
+        error = -gt_thread_start_detached("gtrace-control", run, NULL);
+    if (!error && gt_wait_until(&listening, gt_now() + LISTEN_TIMEOUT))
+        error = listen_error;
+    if (error)
+        gt_log(name.armed ? GT_LOG_WARNING : GT_LOG_DEBUG,
+               "cannot listen for `gtrace start` and `gtrace stop`: %s", strerror(error));
 }
 
 void gt_control_after_fork(void)

@@ -7,6 +7,8 @@
 #include "inject/cupti/capture.h"
 #include "inject/cupti/directives.h"
 #include "inject/environment.h"
+#include "inject/exit_budget.h"
+#include "inject/log.h"
 #include "inject/nvtx/nvtx.h"
 #include "inject/window.h"
 
@@ -25,6 +27,7 @@ int InitializeInjection(void)
         struct gt_session *session = gt_session_open();
         if (session)
             gt_cupti_start(session);
+        dlerror(); /* or the program's next call would report a failure of ours, or CUPTI's */
     }
     errno = saved_errno;
     return 1;
@@ -83,13 +86,16 @@ static void on_fork_child(void)
     gt_session_after_fork();
     gt_window_after_fork();
     gt_control_after_fork();
+    gt_cupti_after_fork();
     gt_nvtx_after_fork();
+    gt_exit_budget_after_fork();
 }
 
 /* However we were loaded, ask the driver and NVTX to call us if the program ever uses them. */
 __attribute__((constructor)) static void on_load(void)
 {
     int saved_errno = errno;
+    gt_log_pin_stderr();
     gt_offer_library();
     pthread_atfork(NULL, NULL, on_fork_child);
     errno = saved_errno;
@@ -99,9 +105,7 @@ __attribute__((constructor)) static void on_load(void)
  * library's own finalisation, as they do when cuInit was called before main. */
 __attribute__((destructor(101))) static void on_unload(void)
 {
-    int saved_errno = errno;
-    gt_window_finish();
-    gt_nvtx_finish();
-    gt_session_close();
-    errno = saved_errno;
+    gt_exit_step(GT_EXIT_STEP_WINDOW, gt_window_finish);
+    gt_exit_step(GT_EXIT_STEP_NVTX, gt_nvtx_finish);
+    gt_exit_step(GT_EXIT_STEP_FILE, gt_session_close);
 }

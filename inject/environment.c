@@ -30,8 +30,10 @@ void gt_settings_from_environment(struct gt_settings *settings, struct gt_bytes 
         const char *text = value_of(setting);
         gt_setting_parse(setting, setting->fallback, settings);
         /* The program may change its environment, so text is copied, for good. */
-        if (text && setting->type == GT_SETTING_TEXT)
+        if (text && setting->type == GT_SETTING_TEXT) {
             text = settings->copies[i] = strdup(text);
+            metadata->failed |= !text;
+        }
         if (text)
             gt_setting_parse(setting, text, settings);
     }

@@ -5,7 +5,7 @@
 #include "writer/base/bytes.h"
 
 /* A wrong value gets a line on stderr and the default. Appends the values that were set to the
- * metadata payload. */
+ * metadata payload, which is marked as failed if memory runs out. */
 void gt_settings_from_environment(struct gt_settings *settings, struct gt_bytes *metadata);
 /* The rank that a job launcher gave this process, or NULL. */
 const char *gt_launcher_rank(void);

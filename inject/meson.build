@@ -14,6 +14,7 @@ inject_core = static_library(
     'cupti/capture.c',
     'cupti/directives.c',
     'cupti/kinds.c',
+    'cupti/launch_check.c',
     'cupti/layout_tables.c',
     'cupti/layouts.c',
     'cupti/library.c',
@@ -21,6 +22,7 @@ inject_core = static_library(
     'cupti/pacing.c',
     'cupti/subscription.c',
     'environment.c',
+    'exit_budget.c',
     'flusher.c',
     'log.c',
     'nvtx/calls.c',
@@ -42,6 +44,7 @@ inject_core_dep = declare_dependency(link_with: inject_core, dependencies: [writ
 # now: no callback ever enters the dynamic linker.
 gtinject = shared_library(
   'gtinject',
+  'departure.c',
   'entry.c',
   dependencies: inject_core_dep,
   link_args: [

@@ -15,7 +15,6 @@
 #include "writer/format/metadata.h"
 
 #define USUAL_PART_SIZE GT_MIB(64)
-#define CLOSE_TIMEOUT (2500 * GT_MILLISECOND)
 
 static struct gt_session *_Atomic current;
 /* Orders opening, starting and describing. No source is called while it is held. */
@@ -80,8 +79,10 @@ static void describe_process(struct gt_bytes *metadata)
 static struct gt_session *create(void)
 {
     struct gt_session *session = calloc(1, sizeof(*session));
-    if (!session)
+    if (!session) {
+        gt_log(GT_LOG_WARNING, "out of memory; the program runs untraced");
         return NULL;
+    }
     session->owner = getpid();
     session->parent = current;
     describe_process(&session->metadata);
@@ -139,6 +140,19 @@ static void on_failure(const char *path, int error)
            strerror(error));
 }
 
+/* With the lock held. A pair that does not fit in memory is left out whole. */
+static void add_metadata(struct gt_session *session, const char *key, const char *value)
+{
+    struct gt_bytes *metadata = &session->metadata;
+    size_t size = metadata->size;
+    if (metadata->failed)
+        return;
+    gt_metadata_put(metadata, key, value);
+    if (metadata->failed)
+        metadata->size = size;
+    metadata->failed = false;
+}
+
 /* With the lock held. False if the current file has been made already. */
 static bool publish_metadata(struct gt_session *session, struct gt_writer *writer)
 {
@@ -146,7 +160,7 @@ static bool publish_metadata(struct gt_session *session, struct gt_writer *write
     char number[16];
     snprintf(number, sizeof(number), "%u", session->window);
     if (session->window)
-        gt_metadata_put(&session->metadata, "window", number);
+        add_metadata(session, "window", number);
     bool in_time = gt_writer_set_metadata(writer, gt_view_of(&session->metadata));
     session->metadata.size = lasting;
     return in_time;
@@ -207,7 +221,7 @@ static void record_late_metadata(struct gt_writer *writer, const char *key, cons
 void gt_session_describe(struct gt_session *session, const char *key, const char *value)
 {
     pthread_mutex_lock(&lock);
-    gt_metadata_put(&session->metadata, key, value);
+    add_metadata(session, key, value);
     bool late = session->writer && !publish_metadata(session, session->writer);
     pthread_mutex_unlock(&lock);
     if (late)
@@ -243,7 +257,10 @@ static void report(const struct gt_session *session, const struct gt_writer_tota
 {
     const struct gt_output_totals *output = &totals->output;
     if (!*output->path) {
-        gt_log(GT_LOG_DEBUG, "no activity, so no trace was written");
+        if (output->cut_off)
+            gt_log(GT_LOG_WARNING, "capture failed before any record could be written");
+        else
+            gt_log(GT_LOG_DEBUG, "no activity, so no trace was written");
         return;
     }
     bool whole = is_whole(output);
@@ -271,13 +288,14 @@ void gt_session_end_file(struct gt_session *session, struct gt_outcome *outcome)
     memcpy(outcome->path, totals.output.path, sizeof(outcome->path));
 }
 
-void gt_session_close(void)
+void gt_session_close(uint64_t deadline)
 {
     struct gt_session *session = current;
     if (!session || session->owner != getpid() || !session->writer)
         return;
+    session->closed = true;
     struct gt_writer_totals totals;
-    if (gt_writer_close(session->writer, gt_now() + CLOSE_TIMEOUT, &totals))
+    if (gt_writer_close(session->writer, deadline, &totals))
         report(session, &totals);
     else
         gt_log(GT_LOG_WARNING, "gave up waiting for the disk; %s is unfinished",

@@ -13,7 +13,7 @@ struct gt_session {
     struct gt_settings settings;
     struct gt_kind_set kinds;
     struct gt_bytes path, manifest;
-    atomic_bool in_manifest;
+    atomic_bool in_manifest, closed;
     struct gt_writer *_Atomic writer; /* NULL until started */
 
     /* Guarded by the session lock. */
@@ -34,7 +34,7 @@ void gt_session_warn(struct gt_session *session, const char *format, ...) GT_PRI
 void gt_session_number_file(struct gt_session *session, unsigned window);
 /* Closes the current file and reports it. Later records start a new one. */
 void gt_session_end_file(struct gt_session *session, struct gt_outcome *outcome);
-/* Closes this process's trace, if it has one, in bounded time. Calls no source. */
-void gt_session_close(void);
+/* Closes this process's trace, if it has one. Calls no source. */
+void gt_session_close(uint64_t deadline);
 /* For the child of a fork, whose next gt_session_open starts afresh. */
 void gt_session_after_fork(void);

@@ -13,7 +13,6 @@ enum {
 
 /* A program's thread never waits longer than this for the window before, or for the lock. */
 #define PATIENCE (10 * GT_SECOND)
-#define EXIT_PATIENCE (2 * GT_SECOND)
 #define POLL (200 * GT_MICROSECOND)
 
 enum phase {
@@ -32,11 +31,15 @@ static struct windows {
     uint64_t opened, limit;
     uint64_t closes_at;
     struct gt_outcome outcome;
+    bool interrupted; /* a pause has closed the window */
 
     _Atomic pid_t owner;
     _Atomic uint64_t opens_from;
     _Atomic enum phase phase;
     atomic_bool hurry, exiting;
+    atomic_bool has_thread, cut_wanted;
+    atomic_uint pauses;
+    _Atomic uint64_t asked, served; /* requests to the window's thread */
     sem_t wake;
 } windows = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
@@ -56,6 +59,27 @@ bool gt_window_delay_has_passed(void)
     return gt_now() >= windows.opens_from;
 }
 
+bool gt_window_is_open(void)
+{
+    return windows.phase == OPEN;
+}
+
+static void begin_sources(void)
+{
+    for (unsigned i = 0; i < windows.source_count; i++)
+        windows.sources[i]->begin();
+    windows.phase = OPEN;
+}
+
+static void end_sources(void)
+{
+    for (unsigned i = 0; i < windows.source_count; i++)
+        windows.sources[i]->end();
+    if (windows.trigger == GT_TRIGGER_TIME)
+        windows.opens_from = gt_now() + windows.session->settings.delay;
+    windows.phase = DRAINING;
+}
+
 static enum gt_opening open_locked(uint64_t duration)
 {
     if (windows.phase == OPEN)
@@ -64,28 +88,25 @@ static enum gt_opening open_locked(uint64_t duration)
         return GT_WINDOW_NO_MORE;
     if (!gt_window_delay_has_passed())
         return GT_WINDOW_NOT_YET;
+    if (windows.pauses)
+        return GT_WINDOW_STUCK;
     windows.opened++;
     if (windows.trigger != GT_TRIGGER_NONE)
         gt_session_number_file(windows.session, (unsigned)windows.opened);
-    for (unsigned i = 0; i < windows.source_count; i++)
-        windows.sources[i]->begin();
+    begin_sources();
     duration = duration ? duration : windows.session->settings.duration;
     windows.closes_at = duration ? gt_now() + duration : GT_NEVER;
-    windows.phase = OPEN;
     sem_post(&windows.wake);
     return GT_WINDOW_OPENED;
 }
 
 static bool close_locked(void)
 {
+    windows.interrupted = false;
     if (windows.phase != OPEN || windows.exiting)
         return false;
-    for (unsigned i = 0; i < windows.source_count; i++)
-        windows.sources[i]->end();
-    if (windows.trigger == GT_TRIGGER_TIME)
-        windows.opens_from = gt_now() + windows.session->settings.delay;
+    end_sources();
     windows.hurry = false;
-    windows.phase = DRAINING;
     sem_post(&windows.wake);
     return true;
 }
@@ -104,13 +125,31 @@ static void write_out(void)
     windows.phase = IDLE;
 }
 
+static void serve_requests(void)
+{
+    uint64_t asked = windows.asked;
+    bool cut = atomic_exchange(&windows.cut_wanted, false), paused = windows.pauses;
+    if ((cut || paused) && windows.phase == OPEN) {
+        end_sources();
+        windows.hurry = true;
+        windows.interrupted = !cut;
+    }
+    if (windows.phase == DRAINING)
+        write_out();
+    if (!paused && windows.interrupted && !windows.exiting) {
+        windows.interrupted = false;
+        if (windows.phase == IDLE)
+            begin_sources();
+    }
+    windows.served = asked;
+}
+
 /* Does what is due, and returns when something will be next. */
 static uint64_t advance(void)
 {
     if (windows.phase == OPEN && gt_now() >= windows.closes_at)
         close_locked();
-    if (windows.phase == DRAINING)
-        write_out();
+    serve_requests();
     if (windows.trigger == GT_TRIGGER_TIME && open_locked(0) == GT_WINDOW_NOT_YET)
         return windows.opens_from;
     return windows.phase == OPEN && !windows.exiting ? windows.closes_at : GT_NEVER;
@@ -140,8 +179,8 @@ static void set_up(struct gt_session *session)
     windows.owner = getpid();
     if (gt_settings_conflict(settings))
         gt_session_warn(session, "%s; using the first of them", gt_settings_conflict(settings));
-    if (windows.trigger != GT_TRIGGER_NONE &&
-        gt_thread_start_detached("gtrace-window", run, NULL)) {
+    windows.has_thread = !gt_thread_start_detached("gtrace-window", run, NULL);
+    if (!windows.has_thread) {
         gt_log(GT_LOG_WARNING, "cannot start a thread; the program runs untraced");
         windows.limit = 0;
     }
@@ -160,7 +199,7 @@ void gt_window_join(struct gt_session *session, const struct gt_window_source *s
     else if (first && windows.trigger <= GT_TRIGGER_TIME)
         open_locked(0);
     pthread_mutex_unlock(&windows.lock);
-    if (first && windows.trigger == GT_TRIGGER_COMMAND)
+    if (first)
         gt_control_listen(session);
 }
 
@@ -214,10 +253,49 @@ bool gt_window_outcome(struct gt_outcome *outcome, uint64_t deadline)
     return true;
 }
 
-void gt_window_finish(void)
+/* The child of a vfork shares our memory, but is not the owner. */
+static bool can_ask(void)
 {
-    if (!atomic_exchange(&windows.exiting, true) &&
-        lock_when_settled(gt_now() + EXIT_PATIENCE, true))
+    return windows.owner == getpid() && windows.has_thread && !windows.session->closed;
+}
+
+static bool ask(uint64_t deadline)
+{
+    uint64_t ticket = ++windows.asked;
+    windows.hurry = true;
+    sem_post(&windows.wake);
+    while (windows.served < ticket && gt_now() < deadline)
+        gt_sleep(POLL);
+    return windows.served >= ticket;
+}
+
+bool gt_window_cut_short(uint64_t deadline)
+{
+    if (!can_ask())
+        return true;
+    windows.cut_wanted = true;
+    return ask(deadline);
+}
+
+bool gt_window_pause(uint64_t deadline)
+{
+    if (!can_ask())
+        return true;
+    windows.pauses++;
+    return ask(deadline);
+}
+
+bool gt_window_resume(uint64_t deadline)
+{
+    if (!can_ask() || !windows.pauses)
+        return true;
+    windows.pauses--;
+    return ask(deadline);
+}
+
+void gt_window_finish(uint64_t deadline)
+{
+    if (!atomic_exchange(&windows.exiting, true) && lock_when_settled(deadline, true))
         pthread_mutex_unlock(&windows.lock);
 }
 

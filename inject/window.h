@@ -39,10 +39,21 @@ enum gt_opening gt_window_open(uint64_t duration);
 bool gt_window_close(void);
 /* Waits for the last window's file. False if that is not closed by the deadline. */
 bool gt_window_outcome(struct gt_outcome *outcome, uint64_t deadline);
+bool gt_window_is_open(void);
 bool gt_window_delay_has_passed(void);
 
-/* At exit: opens no more, and waits a bounded time for a file that is being closed. An open
+/* These three have the window's thread do the work, and are false if it has not by the deadline.
+ * They are safe in a signal handler, and do nothing in a process that does not record. */
+
+/* Closes the window and its file now. Work that is still running is kept without times. */
+bool gt_window_cut_short(uint64_t deadline);
+/* The same for a process that is about to leave; no window opens afterwards. */
+bool gt_window_pause(uint64_t deadline);
+/* Undoes a pause: a window that it closed goes on, in a new file. */
+bool gt_window_resume(uint64_t deadline);
+
+/* At exit: opens no more, and waits for a file that is being closed. An open
  * window's sources go on, and the session closes its file. */
-void gt_window_finish(void);
+void gt_window_finish(uint64_t deadline);
 /* For the child of a fork, which starts afresh. */
 void gt_window_after_fork(void);

@@ -83,7 +83,6 @@ static void encode_clock(struct gt_encoder *encoder)
 
 void gt_notebook_encode(struct gt_notebook *notebook, struct gt_encoder *encoder)
 {
-    gt_notebook_loss(notebook, GT_LOSS_MEMORY, gt_encoder_take_lost(encoder));
     pthread_mutex_lock(&notebook->lock);
     struct gt_notebook_page page = notebook->page;
     notebook->page = (struct gt_notebook_page){0};

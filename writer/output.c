@@ -1,5 +1,6 @@
 #include "writer/output.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 /* Over ten seconds at a million records a second. */
@@ -36,10 +37,13 @@ static void create_file(struct gt_output *output)
     struct gt_bytes metadata = {0};
     pthread_mutex_lock(&output->lock);
     gt_bytes_put(&metadata, output->metadata.data, output->metadata.size);
+    metadata.failed |= output->metadata.failed;
     output->created = true;
     pthread_mutex_unlock(&output->lock);
     if (output->options.in_parts)
         gt_parts_create(&output->parts, &output->file, output->options.path, &metadata);
+    else if (metadata.failed)
+        gt_file_fail(&output->file, output->options.path, ENOMEM);
     else
         gt_file_create(&output->file, output->options.path, gt_view_of(&metadata));
     gt_bytes_free(&metadata);

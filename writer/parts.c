@@ -76,25 +76,31 @@ static void create_first(struct gt_parts *parts, struct gt_file *file, const cha
         snprintf(parts->base, sizeof(parts->base), "%s", path);
         bool fits = ++parts->sibling == 1 ||
                     gt_sibling_name(path, parts->sibling, parts->base, sizeof(parts->base));
-        if (!fits || !name_part(parts->base, 1, name))
+        if (!fits || !name_part(parts->base, parts->count, name))
             gt_file_fail(file, path, ENAMETOOLONG);
         else if (is_taken(parts->base))
             file->error = EEXIST;
         else
             gt_file_create_exactly(file, name, metadata);
     } while (file->error == EEXIST);
+    parts->is_named = file->handle.number >= 0;
+    parts->sibling -= !parts->is_named;
 }
 
 void gt_parts_create(struct gt_parts *parts, struct gt_file *file, const char *path,
                      struct gt_bytes *metadata)
 {
     char number[16], name[PATH_MAX];
-    if (!parts->count++)
+    if (!parts->count++) {
+        parts->is_named = false;
         choose_set_id(parts);
+    }
     snprintf(number, sizeof(number), "%u", parts->count);
     gt_metadata_put(metadata, "set", parts->set);
     gt_metadata_put(metadata, "part", number);
-    if (parts->count == 1)
+    if (metadata->failed)
+        gt_file_fail(file, path, ENOMEM);
+    else if (!parts->is_named)
         create_first(parts, file, path, gt_view_of(metadata));
     else if (name_part(parts->base, parts->count, name))
         gt_file_create(file, name, gt_view_of(metadata));

@@ -59,6 +59,7 @@ static bool dropping(const struct gt_writer *writer)
 /* Until there is activity, descriptions stay in the open chunk and no file is made. */
 static void write_chunk(struct gt_writer *writer)
 {
+    gt_notebook_loss(&writer->notebook, GT_LOSS_MEMORY, gt_encoder_take_lost(writer->encoder));
     writer->active =
         writer->active || gt_encoder_totals(writer->encoder).activity ||
         gt_notebook_has_losses(&writer->notebook) ||
@@ -67,6 +68,13 @@ static void write_chunk(struct gt_writer *writer)
         return;
     gt_notebook_encode(&writer->notebook, writer->encoder);
     gt_encoder_flush(writer->encoder);
+    /* Memory may have run out for that very chunk. */
+    uint64_t lost = gt_encoder_take_lost(writer->encoder);
+    if (lost) {
+        gt_notebook_loss(&writer->notebook, GT_LOSS_MEMORY, lost);
+        gt_notebook_encode(&writer->notebook, writer->encoder);
+        gt_encoder_flush(writer->encoder);
+    }
 }
 
 static bool take_cut_off(struct gt_writer *writer)

@@ -6,10 +6,12 @@
 #include <unistd.h>
 
 #include "inject/cupti/activities.h"
+#include "inject/cupti/launch_check.h"
 #include "inject/cupti/layouts.h"
 #include "inject/cupti/library.h"
 #include "inject/cupti/pacing.h"
 #include "inject/cupti/subscription.h"
+#include "inject/exit_budget.h"
 #include "inject/flusher.h"
 #include "inject/log.h"
 #include "inject/window.h"
@@ -18,11 +20,14 @@
 #define DRAIN_TIMEOUT (30 * GT_SECOND)
 #define HURRIED_DRAIN_TIMEOUT GT_SECOND
 #define DRAIN_POLL GT_MILLISECOND
-#define EXIT_TIMEOUT (2 * GT_SECOND)
 
 /* From this API version (CUDA 12.9) a request may be declined, and CUPTI counts what it drops. */
 enum {
     FIRST_VERSION_TO_ACCEPT_NULL = 27
+};
+
+enum {
+    MANY_BUFFERS = 128
 };
 
 /* CUPTI's buffer callbacks take no argument of ours. */
@@ -32,12 +37,15 @@ static struct capture {
     struct gt_cupti_layouts layouts;
     struct gt_activities activities;
     struct gt_pacing pacing;
+    struct gt_launch_check launches;
     struct gt_flusher flusher;
     _Atomic pid_t running_in;
     atomic_bool has_joined; /* so a window that opens now is later than CUDA's start */
     atomic_uint held;       /* buffers that CUPTI has not given back */
     atomic_bool dead;       /* CUPTI has turned itself off, and must not be called */
     atomic_bool saw_foreign_buffer;
+    atomic_bool forked;   /* all this is the parent's */
+    atomic_bool finished; /* CUPTI's own exit handlers may have run */
 } capture;
 
 /* Lent when memory has run out, to a CUPTI that would crash on NULL. Never read. */
@@ -46,7 +54,7 @@ static _Alignas(8) uint8_t scratch[GT_KIB(16)];
 static void on_request(uint8_t **data, size_t *size, size_t *max_records)
 {
     int saved_errno = errno;
-    struct gt_buffer *buffer = gt_writer_lend(capture.session->writer);
+    struct gt_buffer *buffer = capture.forked ? NULL : gt_writer_lend(capture.session->writer);
     if (buffer) {
         capture.held++;
         *data = buffer->data;
@@ -55,7 +63,7 @@ static void on_request(uint8_t **data, size_t *size, size_t *max_records)
         *data = capture.cupti.version < FIRST_VERSION_TO_ACCEPT_NULL ? scratch : NULL;
         *size = *data ? sizeof(scratch) : 0;
     }
-    *max_records = gt_pacing_next_limit(&capture.pacing, *size);
+    *max_records = gt_pacing_next_limit(&capture.pacing, *size, capture.held >= MANY_BUFFERS);
     errno = saved_errno;
 }
 
@@ -73,11 +81,14 @@ static void on_stray_buffer(const uint8_t *data)
 static void on_complete(void *context, uint32_t stream, uint8_t *data, size_t size,
                         size_t valid_size)
 {
+    if (capture.forked)
+        return;
     int saved_errno = errno;
     struct gt_buffer *buffer = gt_writer_take_back(capture.session->writer, data);
     if (buffer) {
         buffer->source = &capture.layouts.source;
         buffer->used = GT_MIN(valid_size, buffer->capacity);
+        gt_launch_check_look(&capture.launches, buffer);
         gt_writer_submit(capture.session->writer, buffer);
         capture.held--;
     } else if (data) {
@@ -89,7 +100,7 @@ static void on_complete(void *context, uint32_t stream, uint8_t *data, size_t si
 static void flush(uint32_t flags)
 {
     size_t dropped = 0;
-    if (capture.dead)
+    if (capture.dead || capture.finished)
         return;
     capture.cupti.ActivityFlushAll(flags);
     if (!capture.cupti.ActivityGetNumDroppedRecords(NULL, 0, &dropped))
@@ -180,7 +191,7 @@ static const struct {
 static void on_event(void *user, int domain, uint32_t id, const void *event)
 {
     int saved_errno = errno;
-    for (size_t i = 0; i < GT_COUNT(events); i++)
+    for (size_t i = 0; i < GT_COUNT(events) && !capture.forked; i++)
         if (events[i].domain == domain && events[i].id == id)
             events[i].handle(event);
     errno = saved_errno;
@@ -196,7 +207,7 @@ static void begin(void)
 
 static void end(void)
 {
-    if (!capture.dead)
+    if (!capture.dead && !capture.finished)
         gt_activities_disable(&capture.activities);
 }
 
@@ -211,12 +222,28 @@ static void await_buffers(const atomic_bool *hurry)
     }
 }
 
+static void check_launches(void)
+{
+    const struct gt_activities *activities = &capture.activities;
+    bool wants_kernels = activities->wanted[GT_CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL] ||
+                         activities->wanted[GT_CUPTI_ACTIVITY_KIND_KERNEL];
+    if (wants_kernels && gt_launch_check_failed(&capture.launches))
+        gt_log(GT_LOG_WARNING,
+               "CUPTI recorded kernel launches but no kernels; %s may be too old for this GPU or "
+               "driver (try `gtrace doctor`)",
+               capture.cupti.path);
+}
+
 static void take_the_rest(void)
 {
     flush(GT_CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
-    /* CUPTI's worker may be in the middle of handing one over. */
-    for (int tries = 0; tries < 50 && capture.held && !capture.dead; tries++)
+    /* CUPTI's worker may be handing one over, or a thread that was recording may have begun one. */
+    for (int tries = 0; tries < 50 && capture.held && !capture.dead; tries++) {
         gt_sleep(DRAIN_POLL);
+        if (capture.held)
+            flush(GT_CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    }
+    check_launches();
     unsigned held = capture.held;
     if (held)
         gt_writer_cut_off(capture.session->writer);
@@ -229,6 +256,8 @@ static void take_the_rest(void)
 
 static void drain(const atomic_bool *hurry)
 {
+    if (capture.finished)
+        return;
     await_buffers(hurry);
     take_the_rest();
 }
@@ -243,18 +272,22 @@ static void drain_at_exit(void)
     take_the_rest();
 }
 
+static void await_last_flush(uint64_t deadline)
+{
+    if (!gt_flusher_finish(&capture.flusher, deadline)) {
+        gt_writer_cut_off(capture.session->writer);
+        gt_session_warn(capture.session, "CUPTI's last flush hangs; its records are missing");
+    }
+    capture.finished = true;
+}
+
 static void on_exit_handler(void)
 {
-    int saved_errno = errno;
     /* A forked child inherits this handler, and may have registered it again. */
-    if (atomic_exchange(&capture.running_in, 0) == getpid()) {
-        gt_window_finish();
-        if (!gt_flusher_finish(&capture.flusher, gt_now() + EXIT_TIMEOUT)) {
-            gt_writer_cut_off(capture.session->writer);
-            gt_session_warn(capture.session, "CUPTI's last flush hangs; its records are missing");
-        }
-    }
-    errno = saved_errno;
+    if (atomic_exchange(&capture.running_in, 0) != getpid())
+        return;
+    gt_exit_step(GT_EXIT_STEP_WINDOW, gt_window_finish);
+    gt_exit_step(GT_EXIT_STEP_GPU, await_last_flush);
 }
 
 static bool give_up(const char *reason)
@@ -373,6 +406,11 @@ void gt_cupti_start(struct gt_session *session)
     capture.running_in = getpid();
     /* Only now, so that it runs before the exit handlers that CUPTI has registered. */
     atexit(on_exit_handler);
+}
+
+void gt_cupti_after_fork(void)
+{
+    capture.forked = true;
 }
 
 const struct gt_cupti *gt_cupti_in_use(void)

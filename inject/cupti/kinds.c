@@ -1,7 +1,9 @@
 #include "inject/cupti/kinds.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
+#include "inject/cupti/api.h"
 #include "inject/log.h"
 
 enum {
@@ -119,16 +121,24 @@ static void choose_preset(enum choice *choices, unsigned preset, bool wanted)
             choices[kind] = wanted ? GT_MAX(choices[kind], BY_PRESET) : REMOVED;
 }
 
-static void choose(enum choice *choices, struct gt_view name, bool wanted)
+static bool check_name(struct gt_view name, char *problem, size_t size)
 {
     struct key key = key_of(name);
     struct match match = nearest(&key);
-    if (number_in(&key))
+    snprintf(problem, size, "'%.*s' is not a kind or preset (the nearest is %s)",
+             (int)GT_MIN(name.size, MAX_SHOWN), name.data, match.name);
+    return number_in(&key) || !match.distance;
+}
+
+static void choose(enum choice *choices, struct gt_view name, bool wanted)
+{
+    char problem[2 * MAX_SHOWN];
+    struct key key = key_of(name);
+    struct match match = nearest(&key);
+    if (!check_name(name, problem, sizeof(problem)))
+        gt_log(GT_LOG_WARNING, "GTRACE_KINDS: %s; skipping it", problem);
+    else if (number_in(&key))
         choices[number_in(&key)] = wanted ? BY_NUMBER : REMOVED;
-    else if (match.distance)
-        gt_log(GT_LOG_WARNING,
-               "GTRACE_KINDS: '%.*s' is not a kind or preset (the nearest is %s); skipping it",
-               (int)GT_MIN(name.size, MAX_SHOWN), name.data, match.name);
     else if (match.is_preset)
         choose_preset(choices, match.number, wanted);
     else
@@ -191,6 +201,17 @@ static struct gt_kind_set set_of(const enum choice *choices)
     return set;
 }
 
+bool gt_kinds_check(const char *list, char *problem, size_t size)
+{
+    while (*list) {
+        struct gt_view item = take_item(&list);
+        size_t sign = item.size && item.data[0] == '-';
+        if (item.size && !check_name((struct gt_view){item.data + sign, item.size - sign}, problem, size))
+            return false;
+    }
+    return true;
+}
+
 struct gt_kind_set gt_kinds_parse(const char *list)
 {
     enum choice choices[GT_CUPTI_MAX_KINDS] = {0};
@@ -206,6 +227,9 @@ struct gt_kind_set gt_kinds_parse(const char *list)
     }
     for_each_named(choices, add_needs);
     for_each_named(choices, settle_exclusion);
+    if (choices[GT_CUPTI_ACTIVITY_KIND_KERNEL] == BY_NAME)
+        gt_log(GT_LOG_WARNING, "GTRACE_KINDS: kernel makes kernels run one at a time, which changes "
+                               "their timing; concurrent_kernel does not");
     struct gt_kind_set set = set_of(choices);
     if (set.nvtx || memchr(set.has, true, sizeof(set.has)))
         return set;

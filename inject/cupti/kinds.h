@@ -13,6 +13,9 @@ struct gt_kind_set {
 /* docs/records.md gives the rules. An unknown name, or a kind that cannot run with the others, gets
  * a line on stderr and is skipped; if nothing is left, the default is used. */
 struct gt_kind_set gt_kinds_parse(const char *list);
+/* For a list that is about to be passed on. False, with a sentence in `problem`, if it holds an
+ * unknown name. */
+bool gt_kinds_check(const char *list, char *problem, size_t size);
 /* Call once libcupti is loaded. Adds the presets' newer kinds, as far as its release has them, so
  * that `all` asks an old library for nothing that it would refuse. */
 void gt_kinds_add_newer(struct gt_kind_set *set, const struct gt_cupti_release *release);

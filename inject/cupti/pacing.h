@@ -14,5 +14,6 @@ struct gt_pacing {
 };
 
 bool gt_pacing_init(struct gt_pacing *pacing, uint64_t flush_period);
-/* The record limit for the buffer that the calling thread is about to get. */
-size_t gt_pacing_next_limit(const struct gt_pacing *pacing, size_t buffer_size);
+/* The record limit for the buffer that the calling thread is about to get. `crowded` says that
+ * CUPTI holds so many buffers that memory matters more. */
+size_t gt_pacing_next_limit(const struct gt_pacing *pacing, size_t buffer_size, bool crowded);

@@ -13,7 +13,6 @@
 
 /* A program that forgets to end its ranges must not use up memory: about 100,000 of them. */
 #define MAX_OPEN_BYTES GT_MIB(32)
-#define EXIT_TIMEOUT (2500 * GT_MILLISECOND)
 
 /* An end that was read before its beginning, which another thread's ring still held. */
 struct early_end {
@@ -47,8 +46,9 @@ static bool start_was_tried;
 
 void gt_nvtx_collector_count_loss(void)
 {
-    if (gt_nvtx_window())
-        gt_notebook_loss(gt_writer_notebook(collector->session->writer), GT_LOSS_MEMORY, 1);
+    struct collector *self = collector;
+    if (self && self->window)
+        gt_notebook_loss(gt_writer_notebook(self->session->writer), GT_LOSS_MEMORY, 1);
 }
 
 static void end_range(struct collector *self, struct gt_nvtx_range *range, uint64_t time,
@@ -70,10 +70,15 @@ static void give_up_on_oldest(struct collector *self)
 static void on_end(struct collector *self, struct early_end end, bool may_be_early)
 {
     struct gt_nvtx_range *range = gt_nvtx_ranges_find(&self->open, end.id);
-    if (range)
+    if (range) {
         end_range(self, range, end.time, end.thread_id);
-    else if (may_be_early && end.id & GT_NVTX_START_END)
-        gt_bytes_put(&self->early_ends, &end, sizeof(end));
+    } else if (may_be_early && end.id & GT_NVTX_START_END) {
+        struct early_end *room = gt_bytes_extend(&self->early_ends, sizeof(end));
+        if (room)
+            *room = end;
+        else
+            gt_nvtx_collector_count_loss();
+    }
 }
 
 /* `next` is the event after this one, if it is at hand. True if that has been dealt with too. */
@@ -160,6 +165,8 @@ static void write_thread_names(struct collector *self)
 {
     struct gt_bytes names = {0};
     gt_nvtx_take_thread_names(&self->thread_names_seen, &names);
+    if (names.failed)
+        gt_nvtx_collector_count_loss();
     struct gt_cursor cursor = gt_cursor_over(gt_view_of(&names));
     while (!names.failed && gt_cursor_more(&cursor)) {
         struct gt_nvtx_thread_name name;
@@ -243,6 +250,8 @@ static void start(void)
     static const struct gt_window_source source = {begin, end, drain};
     struct gt_session *session = gt_session_open();
     struct collector *self = calloc(1, sizeof(*self));
+    if (!self)
+        gt_log(GT_LOG_WARNING, "out of memory; NVTX is not recorded");
     if (!session || !self || !gt_session_start(session, false)) {
         free(self);
         return;
@@ -256,7 +265,8 @@ static void start(void)
     gt_nvtx_ranges_init(&self->open);
     gt_nvtx_trigger_init(&session->settings);
     if (gt_thread_start_detached("gtrace-nvtx", run, self)) {
-        gt_log(GT_LOG_WARNING, "cannot start a thread; NVTX is not recorded");
+        gt_session_warn(session, "cannot start a thread; NVTX is not recorded");
+        gt_writer_cut_off(session->writer);
         free(self);
         return;
     }
@@ -299,14 +309,14 @@ void gt_nvtx_collector_relieve(struct gt_nvtx_thread *thread)
     gt_notebook_stall(gt_writer_notebook(self->session->writer), gt_now() - began);
 }
 
-void gt_nvtx_finish(void)
+void gt_nvtx_finish(uint64_t deadline)
 {
     struct collector *self = collector;
     if (!self || self->session->owner != getpid() || atomic_exchange(&self->finishing, true))
         return;
     end();
     sem_post(&self->wake);
-    if (!gt_wait_until(&self->finished, gt_now() + EXIT_TIMEOUT))
+    if (!gt_wait_until(&self->finished, deadline))
         gt_writer_cut_off(self->session->writer);
 }
 

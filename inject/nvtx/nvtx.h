@@ -9,7 +9,7 @@
 
 /* Points one library's NVTX calls at us, if the settings have a use for them. Starts nothing. */
 bool gt_nvtx_attach(const struct gt_session *session, gt_nvtx_get_table *get_table);
-/* At exit: hands the writer what is left, open ranges included, in bounded time. */
-void gt_nvtx_finish(void);
+/* At exit: hands the writer what is left, open ranges included. */
+void gt_nvtx_finish(uint64_t deadline);
 /* For the child of a fork, which keeps the names and starts afresh at its next event. */
 void gt_nvtx_after_fork(void);

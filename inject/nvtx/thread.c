@@ -65,7 +65,7 @@ struct gt_nvtx_thread *gt_nvtx_thread_create(void)
 {
     int saved_errno = errno;
     struct gt_nvtx_thread *thread = pthread_getspecific(gt_nvtx_thread_key);
-    if (!thread && !(thread = allocate()))
+    if (!thread && !(thread = allocate()) && gt_nvtx_collector_start())
         gt_nvtx_collector_count_loss();
     if (thread && !thread->busy) {
         thread->busy = true;

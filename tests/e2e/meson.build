@@ -12,6 +12,7 @@ executable(
   dependencies: nvidia_dep,
   export_dynamic: true,
 )
+shared_module('faults', 'faults.c', dependencies: [base_dep, dl_dep], override_options: 'b_sanitize=none')
 
 python_env = {
   'GTRACE_BUILD': meson.project_build_root(),

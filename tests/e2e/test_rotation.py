@@ -5,11 +5,10 @@ import time
 from collections import Counter
 
 from support import harness, workloads
-from support.harness import LIBRARY, NVTX, Program
+from support.harness import INJECTED, NVTX, Program
 
 LOOP = workloads.training(steps=1, launches=100)
 EVERY_BUFFER = {"GTRACE_ROTATE_TIME": "1ns", "GTRACE_FLUSH_PERIOD": "10ms"}
-BOTH = {"CUDA_INJECTION64_PATH": LIBRARY, "NVTX_INJECTION64_PATH": LIBRARY}
 
 
 def names(numbers, stem="trace"):
@@ -52,7 +51,7 @@ def test_each_part_has_the_threads_and_the_ranges_that_are_open(work):
 
         harness.wait_until(lambda: any(map(shown, work.traces()[-3:])))
 
-    with Program(work, NVTX / "steps", **BOTH, **EVERY_BUFFER) as program:
+    with Program(work, NVTX / "steps", **INJECTED, **EVERY_BUFFER) as program:
         program.do("init", "name trainer", "push outer")
         await_text("outer")
         middle = names([len(work.traces()) + 2])[0]
@@ -67,7 +66,7 @@ def test_each_part_has_the_threads_and_the_ranges_that_are_open(work):
 
 
 def test_an_idle_program_makes_no_parts(work):
-    with Program(work, NVTX / "steps", **BOTH, **EVERY_BUFFER, GTRACE_KINDS="driver") as program:
+    with Program(work, NVTX / "steps", **INJECTED, **EVERY_BUFFER, GTRACE_KINDS="driver") as program:
         program.do("start", "init")
         harness.wait_until(work.traces)
         time.sleep(0.3)
@@ -88,7 +87,7 @@ def test_keep_last_leaves_the_newest_and_a_second_run_takes_another_name(work):
 
 
 def test_keep_last_spares_a_file_that_took_a_parts_name(work):
-    with Program(work, NVTX / "steps", **BOTH, **EVERY_BUFFER, GTRACE_KEEP_LAST=12) as program:
+    with Program(work, NVTX / "steps", **INJECTED, **EVERY_BUFFER, GTRACE_KEEP_LAST=12) as program:
         program.do("init")
         await_file(work, program, names([3])[0])
         (work.folder / names([1])[0]).unlink()

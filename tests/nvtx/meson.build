@@ -16,4 +16,5 @@ nvtx_dep = declare_dependency(
 
 executable('annotate', 'annotate.c', 'check_abi.c', dependencies: nvtx_dep)
 executable('pairs', 'pairs.c', dependencies: nvtx_dep)
+executable('host', 'host.c', link_with: sim_driver, dependencies: [nvtx_dep, nvidia_dep])
 executable('steps', 'steps.c', link_with: sim_driver, dependencies: [nvtx_dep, nvidia_dep])

@@ -1,7 +1,7 @@
 /* An annotated CUDA program for the simulator, which does what each line of its input says and
  * then prints "ok":
- *   init, close_files, launch GRID_X, query, start, stop, push NAME, pop, begin NAME, end, name
- * NAME */
+ *   init, close_files, launch GRID_X, launch_endless, query, start, stop, push NAME, pop,
+ *   begin NAME, end, name NAME */
 #include <cuda.h>
 #include <nvtx3/nvToolsExt.h>
 #include <stdio.h>
@@ -38,6 +38,8 @@ int main(void)
         else if (!strcmp(verb, "launch"))
             cuLaunchKernel(kernel, (unsigned)strtoul(argument, NULL, 10), 1, 1, 1, 1, 1, 0, NULL,
                            NULL, NULL);
+        else if (!strcmp(verb, "launch_endless"))
+            cuLaunchKernel(kernel, 1u << 30, 1u << 10, 1, 1, 1, 1, 0, NULL, NULL, NULL);
         else if (!strcmp(verb, "query"))
             cuCtxGetCurrent(&context);
         else if (!strcmp(verb, "start"))

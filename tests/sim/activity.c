@@ -48,7 +48,7 @@ CUptiResult sim_enable(CUpti_ActivityKind kind, bool dump)
     bool serial = kind == CUPTI_ACTIVITY_KIND_KERNEL;
     if (!sim_record_size(kind))
         return CUPTI_ERROR_INVALID_KIND;
-    if (kind == sim_option("SIM_REFUSE_KIND") ||
+    if (kind == sim_option("SIM_REFUSE_KIND") || sim_option("SIM_REFUSE_ALL") ||
         (kind == CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER && !sim.counters_are_configured) ||
         ((serial || kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) &&
          sim.enabled[serial ? CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL : CUPTI_ACTIVITY_KIND_KERNEL]))

@@ -226,6 +226,12 @@ uint64_t sim_worker_cpu_ns(void)
     return runs && !pthread_getcpuclockid(worker, &clock) ? sim_clock(clock) : 0;
 }
 
+void sim_wait_for_requests(void)
+{
+    pthread_mutex_lock(&shared_slot.lock);
+    pthread_mutex_unlock(&shared_slot.lock);
+}
+
 void sim_flush(bool forced)
 {
     uint64_t finished_by = forced ? UINT64_MAX : sim_clock(CLOCK_REALTIME);

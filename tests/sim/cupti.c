@@ -2,6 +2,7 @@
 #include <cupti_driver_cbid.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "state.h"
 
@@ -166,6 +167,8 @@ CUptiResult cuptiActivityFlushAll(uint32_t flags)
     bool forced = flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED;
     if (sim.dead)
         return CUPTI_ERROR_NOT_INITIALIZED;
+    while (sim_option("SIM_FLUSH_HANGS"))
+        pause();
     sim_ledger.flushes++;
     sim_ledger.forced_flushes += forced;
     sim_in_flush = true;
@@ -177,6 +180,7 @@ CUptiResult cuptiActivityFlushAll(uint32_t flags)
 CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream, size_t *dropped)
 {
     SIM_OLDER_CALL();
+    sim_wait_for_requests();
     *dropped = atomic_exchange(&sim.dropped_unreported, 0);
     return CUPTI_SUCCESS;
 }

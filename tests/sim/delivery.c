@@ -102,8 +102,31 @@ static void dump(const uint8_t *data, uint64_t used)
     pthread_mutex_unlock(&lock);
 }
 
+static uint8_t *_Atomic kept;
+
+/* A library that was loaded later is finalised later, so this comes after the client's exit. */
+__attribute__((destructor)) static void complete_too_late(void)
+{
+    if (!kept)
+        return;
+    *(sim_api *)kept = (sim_api){.kind = CUPTI_ACTIVITY_KIND_DRIVER};
+    sim.complete(NULL, 0, kept, SIM_MAX_RECORD, sizeof(sim_api));
+    puts("completed a buffer late");
+}
+
+/* Whether the client will not get this buffer, or not in time. */
+static bool is_withheld(uint8_t *data)
+{
+    uint8_t *none = NULL;
+    uint64_t taken_over_after = sim_option("SIM_TAKEN_OVER_AFTER_BUFFERS");
+    return (taken_over_after && sim_ledger.completions >= taken_over_after) ||
+           (sim_option("SIM_COMPLETE_AFTER_EXIT") && atomic_compare_exchange_strong(&kept, &none, data));
+}
+
 void sim_deliver(uint8_t *data, size_t size, size_t used)
 {
+    if (is_withheld(data))
+        return;
     struct copies copies = {0};
     uint64_t counts[SIM_KINDS] = {0};
     for (size_t at = 0; at < used; at += sim_record_size(*(uint32_t *)(data + at))) {

@@ -67,6 +67,8 @@ bool sim_is_muted(const void *record);
 void sim_start_worker(void);
 void sim_emit(const void *record, uint64_t finishes_at);
 void sim_flush(bool forced);
+/* Queries take the lock that is held around requests. */
+void sim_wait_for_requests(void);
 uint64_t sim_worker_cpu_ns(void);
 
 /* delivery.c */

@@ -17,6 +17,9 @@ GTRACE = BUILD / "tools" / "gtrace"
 SAMPLE = BUILD / "tests" / "sample"
 SIM = BUILD / "tests" / "sim"
 NVTX = BUILD / "tests" / "nvtx"
+HOST = NVTX / "host"
+HOST_STATUS = 7
+INJECTED = {"CUDA_INJECTION64_PATH": LIBRARY, "NVTX_INJECTION64_PATH": LIBRARY}
 MAIN_RELEASE = "13.0.85"
 RELEASES = (ROOT / "tests" / "sim" / "releases").read_text().split()
 # "none", "address,undefined" or "thread"
@@ -114,6 +117,10 @@ class Workspace:
         with Program(self, NVTX / "steps", **variables) as program:
             program.do(*lines)
         return program.stderr
+
+    def host(self, steps, status=HOST_STATUS, **variables):
+        """Has the `host` program (tests/nvtx/host.c) take these steps, with the library loaded."""
+        return self.run(HOST, *steps.split(), status=status, **(INJECTED | variables))
 
     def peek(self):
         """The records so far of a trace that is being written."""

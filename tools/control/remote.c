@@ -53,10 +53,11 @@ static bool descends_from(uint64_t pid, uint64_t ancestor)
     return pid;
 }
 
-static void choose(struct listener *listeners, size_t count, const char *target)
+static void choose(struct listener *listeners, size_t count, const char *target, bool needs_armed)
 {
     uint64_t pid = 0, folder = gt_parse_count(target, &pid) ? 0 : gt_channel_folder_key(target);
-    bool ours = false, others = false;
+    bool ours = false, others = false, unarmed = false;
+    const char *sort = needs_armed ? "armed" : "traced";
     if (!pid && !folder)
         gt_die("'%s' is neither a process id nor a folder that exists", target);
     for (size_t i = 0; i < count; i++) {
@@ -64,15 +65,23 @@ static void choose(struct listener *listeners, size_t count, const char *target)
         if (pid ? !descends_from(name->pid, pid)
                 : folder != name->folders[0] && folder != name->folders[1])
             continue;
+        unarmed |= !name->armed;
+        if (needs_armed && !name->armed)
+            continue;
         listeners[i].chosen = name->user == geteuid();
         *(listeners[i].chosen ? &ours : &others) = true;
     }
     if (!ours && others)
-        gt_die("the armed processes of '%s' belong to another user", target);
+        gt_die("the %s processes of '%s' belong to another user", sort, target);
+    const char *relation = pid ? "is or descends from" : "writes to";
+    if (!ours && unarmed)
+        gt_die("no armed process %s '%s'; `gtrace stop --force` ends the trace of one that was "
+               "not started with --armed",
+               relation, target);
     if (!ours)
-        gt_die("no armed process %s '%s': run the program with `gtrace record --armed`, and let "
-               "it reach its first CUDA or NVTX call",
-               pid ? "is or descends from" : "writes to", target);
+        gt_die("no %s process %s '%s': run the program with `gtrace record%s`, and let it reach "
+               "its first CUDA or NVTX call",
+               sort, relation, target, needs_armed ? " --armed" : "");
 }
 
 static void limit_waits(int socket, uint64_t deadline)
@@ -143,7 +152,7 @@ enum gt_exit gt_command_targets(struct gt_targets targets, struct gt_channel_req
     struct listener *listeners = GT_ITEMS(&found, struct listener);
     size_t count = GT_ITEM_COUNT(&found, struct listener);
     for (size_t i = 0; i < GT_MAX(targets.count, 1); i++)
-        choose(listeners, count, targets.count ? targets.words[i] : ".");
+        choose(listeners, count, targets.count ? targets.words[i] : ".", request.command != GT_COMMAND_FORCE_STOP);
     qsort(listeners, count, sizeof(*listeners), by_pid);
 
     enum gt_exit status = GT_EXIT_OK;

@@ -3,9 +3,22 @@
 #include "writer/base/text.h"
 #include "writer/base/units.h"
 
+enum {
+    OPTION_FORCE = 0x100
+};
+
+struct arguments {
+    struct gt_targets targets;
+    bool force;
+};
+
 static error_t parse(int key, char *argument, struct argp_state *state)
 {
-    return gt_parse_targets(key, state, state->input);
+    struct arguments *arguments = state->input;
+    if (key != OPTION_FORCE)
+        return gt_parse_targets(key, state, &arguments->targets);
+    arguments->force = true;
+    return 0;
 }
 
 static enum gt_exit on_reply(pid_t pid, const struct gt_channel_reply *reply)
@@ -28,14 +41,21 @@ static enum gt_exit on_reply(pid_t pid, const struct gt_channel_reply *reply)
 
 int gt_command_stop(int argc, char **argv)
 {
+    static const struct argp_option options[] = {
+        {"force", OPTION_FORCE, NULL, 0,
+         "For a stuck job, armed or not: wait only a second for the GPU, and keep work that is "
+         "still running, without times"},
+        {0},
+    };
     static const struct argp argp = {
+        .options = options,
         .parser = parse,
         .args_doc = GT_TARGETS_USAGE,
         .doc = "Stop recording in programs that run under `gtrace record --armed`, wait for their "
                "traces, and print each one's path. The programs run on.\v" GT_TARGETS_HELP,
     };
-    struct gt_targets targets = {0};
-    gt_parse_arguments(&argp, argc, argv, 0, &targets);
-    return gt_command_targets(targets, (struct gt_channel_request){.command = GT_COMMAND_STOP},
-                              on_reply);
+    struct arguments arguments = {0};
+    gt_parse_arguments(&argp, argc, argv, 0, &arguments);
+    struct gt_channel_request request = {.command = arguments.force ? GT_COMMAND_FORCE_STOP : GT_COMMAND_STOP};
+    return gt_command_targets(arguments.targets, request, on_reply);
 }

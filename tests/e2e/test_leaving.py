@@ -1,0 +1,185 @@
+"""Kills, _exit, exec, forks and stuck jobs: what is in the trace afterwards."""
+
+import json
+import random
+import resource
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import pytest
+from support import harness, workloads
+from support.harness import GTRACE, HOST, HOST_STATUS, INJECTED
+
+EXECS = ["execve", "execv", "execvp", "execvpe", "execl", "execle", "execlp", "fexecve"]
+
+WORKERS = """
+import ctypes, multiprocessing, sys
+
+def work(number):
+    cuda = ctypes.CDLL("libcuda.so.1")
+    cuda.cuInit(0)
+    for _ in range(number + 1):
+        cuda.cuCtxSynchronize()
+
+if __name__ == "__main__":
+    context = multiprocessing.get_context(sys.argv[1])
+    if sys.argv[2] == "pool":
+        pool = context.Pool(4, maxtasksperchild=1)
+        pool.map(work, range(8), chunksize=1)
+        pool.close()
+        pool.join()
+    else:
+        workers = [context.Process(target=work, args=[n]) for n in range(8)]
+        for worker in workers:
+            worker.start()
+        for worker in workers:
+            worker.join()
+"""
+
+
+def record(work, steps, status=HOST_STATUS, **variables):
+    return work.run(GTRACE, "record", HOST, *steps.split(), status=status, **variables)
+
+
+def count(work, kind, trace=None):
+    return work.info(trace)["kinds"].get(kind, 0)
+
+
+@contextmanager
+def running(work, *command, **variables):
+    popen = {"stdin": subprocess.PIPE, "start_new_session": True}
+    popen["preexec_fn"] = lambda: resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with work.start(*command, popen=popen, **INJECTED, **variables) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def unfinished_info(work):
+    output = work.start(GTRACE, "info", "-f", "json", work.trace).communicate()[0]
+    return json.loads(output) if output else {"records": 0, "kinds": {}}
+
+
+@pytest.mark.parametrize("way", ["_exit", "_Exit", "quick_exit", "signal_handler", *EXECS])
+def test_leaving_without_exit_handlers_completes_the_trace(work, unsanitized, way):
+    record(work, f"init push=outer ranges=10 launch=100 leave={way}")
+    assert work.traces() == ["trace.gtrace"]
+    assert (count(work, "concurrent_kernel"), count(work, "range")) == (100, 11)
+
+
+def test_an_exit_handler_that_calls_exit_itself(work, unsanitized):
+    record(work, "exit_from_handler init ranges=10 launch=100")
+    assert (count(work, "concurrent_kernel"), count(work, "range")) == (100, 10)
+
+
+def test_after_a_failed_exec_recording_goes_on(work, unsanitized):
+    ran = record(work, "init launch=1 try_exec=/missing launch=2 try_exec=/dev/null launch=4")
+    assert ran.stdout == "No such file or directory\nPermission denied\n"
+    assert [count(work, "concurrent_kernel", name) for name in work.traces()] == [4, 3]
+
+
+def test_the_child_of_a_vfork_leaves_its_parents_trace_alone(work, unsanitized):
+    record(work, "init launch=1 vfork=/bin/true launch=1 vfork=/missing launch=1")
+    assert work.traces() == ["trace.gtrace"] and count(work, "concurrent_kernel") == 3
+
+
+def test_a_daemon_and_its_parent_get_a_file_each(work, unsanitized):
+    record(work, "ranges=3 daemon close_files chdir=/ ranges=5", status=0)
+    assert [count(work, "range", name) for name in work.traces()] == [5, 3]
+
+
+def test_forking_in_mid_chunk(work, unsanitized):
+    record(work, "init push=parent fork_often=200", GTRACE_FLUSH_PERIOD="10ms", SIM_LEDGER=None)
+    kinds = [work.info(name)["kinds"] for name in work.traces()]
+    [parent] = [k for k in kinds if k != {"mark": 1}]
+    assert len(kinds) == 5 and parent["concurrent_kernel"] == 1000 and "mark" not in parent
+
+
+@pytest.mark.parametrize("style", ["processes", "pool"])
+@pytest.mark.parametrize("method", ["fork", "forkserver", "spawn"])
+def test_each_python_worker_gets_a_complete_file(work, unsanitized, method, style):
+    (work.folder / "job.py").write_text(WORKERS)
+    work.run(GTRACE, "record", sys.executable, "job.py", method, style)
+    assert sorted(count(work, "driver", name) for name in work.traces()) == list(range(1, 9))
+
+
+def test_processes_that_want_one_name_at_once(work):
+    """As do those with equal pids, on hosts that share a folder."""
+    hosts = [work.start(HOST, f"ranges={n}", **INJECTED) for n in range(1, 9)]
+    for host in hosts:
+        host.communicate()
+    assert sorted(count(work, "range", name) for name in work.traces()) == list(range(1, 9))
+
+
+@pytest.mark.parametrize("fatal", [signal.SIGKILL, signal.SIGSEGV, signal.SIGABRT])
+def test_a_kill_after_idling_loses_nothing(work, unsanitized, fatal):
+    launches = random.Random(fatal).randrange(1, 500)
+    steps = ["init", "push=idle", "ranges=3", f"launch={launches}", "await_input"]
+    with running(work, HOST, *steps, GTRACE_FLUSH_PERIOD="50ms") as host:
+        harness.wait_until(lambda: unfinished_info(work)["records"] == 2 * launches + 10)
+        host.send_signal(fatal)
+        assert host.wait() == -fatal
+    records = work.decode(status=3)
+    assert sum(r["kind"] == "concurrent_kernel" for r in records) == launches
+    assert [r["end"] for r in records if r.get("name") == "idle"] == [0]
+
+
+def test_ctrl_c_under_record_ends_the_program_as_untraced(work, unsanitized):
+    command = [GTRACE, "record", HOST, "init", "launch_every_us=1000"]
+    with running(work, *command, GTRACE_FLUSH_PERIOD="50ms") as job:
+        harness.wait_until(lambda: unfinished_info(work)["records"] > 100)
+        work.run("sh", "-c", f"kill -INT -{job.pid}")
+        assert job.wait() == -signal.SIGINT
+    assert len(work.decode(status=3)) > 100
+
+
+@pytest.mark.parametrize("before", [[], ["launch=3000"]])
+def test_at_200_records_a_second_with_a_kernel_always_in_flight(work, before):
+    """After a burst too, which must not leave a buffer that takes many seconds to fill."""
+    with running(work, HOST, "init", *before, "say=slow", "launch_every_us=10000") as host:
+        host.stdout.readline()
+        time.sleep(3.5)
+        host.send_signal(signal.SIGSTOP)
+        stopped = time.time_ns()
+    kernels = work.decode("--kind", "concurrent_kernel", status=3)
+    # A flush period, and as much again for a loaded machine.
+    assert stopped - max(kernel["end"] for kernel in kernels) < 2.5e9
+
+
+def test_at_a_million_records_a_second_with_a_kernel_always_in_flight(work, unsanitized):
+    loop = [r | {"runs_for": 10**6} if "gridId" in r else r for r in workloads.training(steps=1)]
+    command = [harness.player(), work.script(loop), "--rate", 10**6, "--records", 10**9]
+    with running(work, *command, SIM_NO_DEVICE=1):
+        harness.wait_until(lambda: unfinished_info(work)["records"] > 300_000)
+    copies = work.run(harness.GTDECODE, "-f", "csv", "--kind", "memcpy", work.trace, status=3)
+    info = work.info(status=3)
+    assert (info["lost"], info["untimed"]) == (0, 0) and copies.stdout.count("\n") > 2000
+
+
+@pytest.mark.parametrize("armed", [0, 1])
+def test_a_forced_stop_takes_the_kernel_that_never_ends(work, armed):
+    with harness.Program(work, harness.NVTX / "steps", **INJECTED, GTRACE_ARMED=armed) as job:
+        job.do("init")
+        if armed:
+            work.run(GTRACE, "start")
+        else:
+            assert "gtrace stop --force" in work.run(GTRACE, "stop", status=2).stderr
+        job.do("push stuck", "launch 1", "launch_endless")
+        assert work.run(GTRACE, "stop", "--force", timeout=20).stdout == f"{work.trace}\n"
+        kernels = work.decode("--kind", "concurrent_kernel")
+        assert [(k["name"], k["end"] > 0) for k in kernels] == [("work", True), ("work", False)]
+        assert [(r["name"], r["end"]) for r in work.annotations("range")] == [("stuck", 0)]
+        job.do("launch 1")
+    assert work.traces() == ["trace.gtrace"]
+
+
+def test_without_preloading_exit_keeps_what_was_flushed(work):
+    steps = ["init", "launch=50", "await_input", "leave=_exit"]
+    with running(work, HOST, *steps, GTRACE_FLUSH_PERIOD="50ms") as host:
+        harness.wait_until(lambda: unfinished_info(work)["records"] == 106)
+        host.communicate()
+    assert host.returncode == HOST_STATUS and len(work.decode(status=3)) == 106
