@@ -21,16 +21,17 @@ uint64_t gt_channel_folder_key(const char *folder)
 socklen_t gt_channel_address(const struct gt_channel_name *name, struct sockaddr_un *address)
 {
     *address = (struct sockaddr_un){.sun_family = AF_UNIX};
-    int size = snprintf(address->sun_path + 1, sizeof(address->sun_path) - 1,
-                        PREFIX "/%" PRIx64 "/%" PRIx64 "/%" PRIx64 "/%" PRIx64 "/%" PRIx64 "/%" PRIx64,
-                        name->user, name->pid, name->folders[0], name->folders[1], name->nonce, name->armed);
+    int size = snprintf(
+        address->sun_path + 1, sizeof(address->sun_path) - 1,
+        PREFIX "/%" PRIx64 "/%" PRIx64 "/%" PRIx64 "/%" PRIx64 "/%" PRIx64 "/%" PRIx64, name->user,
+        name->pid, name->folders[0], name->folders[1], name->nonce, name->armed);
     return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)size);
 }
 
 bool gt_channel_parse_name(const char *text, struct gt_channel_name *name)
 {
-    uint64_t *parts[] = {&name->user, &name->pid, &name->folders[0], &name->folders[1],
-                         &name->nonce, &name->armed};
+    uint64_t *parts[] = {&name->user,       &name->pid,   &name->folders[0],
+                         &name->folders[1], &name->nonce, &name->armed};
     if (strncmp(text, PREFIX, strlen(PREFIX)) != 0)
         return false;
     char *at = (char *)text + strlen(PREFIX);

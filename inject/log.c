@@ -45,7 +45,8 @@ void gt_log_set_level(enum gt_log_level level)
     threshold = level;
 }
 
-/* A closed pipe, a file-size limit or a terminal that stops background writers raises a signal that the program would not have had. */
+/* A closed pipe, a file-size limit or a terminal that stops background writers raises a signal that
+ * the program would not have had. */
 static void write_without_signals(const void *data, size_t size)
 {
     sigset_t blocked, previous, pending;
@@ -80,7 +81,8 @@ void gt_log(enum gt_log_level level, const char *format, ...)
     gt_bytes_put_text(&line, "gtrace: ");
     gt_put_plain_text(&line, gt_view_of_text(message));
     gt_bytes_put_byte(&line, '\n');
-    struct gt_view text = line.failed ? gt_view_of_text("gtrace: out of memory\n") : gt_view_of(&line);
+    struct gt_view text =
+        line.failed ? gt_view_of_text("gtrace: out of memory\n") : gt_view_of(&line);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     if (can_print())
         write_without_signals(text.data, text.size);

@@ -1,13 +1,12 @@
-# `gtrace record` makes its flags from the same table.
+# The fuzzer builds this by itself.
 settings_source = files('settings.c')
-# `gtrace start` and `gtrace stop` share these.
-control_sources = files('channel.c', 'process.c')
 
+# The `gtrace` command shares the settings, the kinds and the channel.
 inject_core = static_library(
   'gtinject-core',
   settings_source,
-  control_sources,
   files(
+    'channel.c',
     'control.c',
     'cupti/activities.c',
     'cupti/api_filter.c',
@@ -32,6 +31,7 @@ inject_core = static_library(
     'nvtx/records.c',
     'nvtx/thread.c',
     'nvtx/trigger.c',
+    'process.c',
     'session.c',
     'window.c',
   ),

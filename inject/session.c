@@ -116,14 +116,14 @@ void gt_session_after_fork(void)
 }
 
 /* False if no `gtrace record` is listening. */
-static bool add_to_manifest(const struct gt_session *session, const char *path)
+static bool add_to_manifest(const struct gt_session *session, const char *entry)
 {
     if (!session->manifest.size)
         return false;
     int descriptor = open((const char *)session->manifest.data, O_WRONLY | O_APPEND | O_CLOEXEC);
     if (descriptor < 0)
         return false;
-    bool added = write(descriptor, path, strlen(path) + 1) > 0;
+    bool added = write(descriptor, entry, strlen(entry) + 1) > 0;
     close(descriptor);
     return added;
 }
@@ -131,7 +131,10 @@ static bool add_to_manifest(const struct gt_session *session, const char *path)
 static void on_create(const struct gt_file *file)
 {
     struct gt_session *session = current;
-    session->in_manifest = !file->error && add_to_manifest(session, file->path);
+    if (file->error || session->in_parts)
+        add_to_manifest(session, file->error ? GT_MANIFEST_FAILED : GT_MANIFEST_IN_PARTS);
+    else
+        session->in_manifest = add_to_manifest(session, file->path);
 }
 
 static void on_failure(const char *path, int error)
@@ -171,9 +174,9 @@ static void start_writer(struct gt_session *session, bool descriptions_are_activ
     const struct gt_settings *settings = &session->settings;
     const char *path = (const char *)session->path.data;
     bool has_limit = settings->rotate_size || settings->rotate_time;
-    bool in_parts = (has_limit || settings->keep_last) && path && !gt_is_stream(path);
+    session->in_parts = (has_limit || settings->keep_last) && path && !gt_is_stream(path);
     struct gt_writer_options options = {
-        .output = {path, in_parts, settings->keep_last, on_create, on_failure},
+        .output = {path, session->in_parts, settings->keep_last, on_create, on_failure},
         .part_size = has_limit ? settings->rotate_size : USUAL_PART_SIZE,
         .part_time = settings->rotate_time,
         .buffer_size = settings->buffer_size & ~(size_t)7,
@@ -190,6 +193,7 @@ static void start_writer(struct gt_session *session, bool descriptions_are_activ
         publish_metadata(session, writer);
     else
         gt_log(GT_LOG_WARNING, "cannot start the writer: %s; nothing is traced", strerror(errno));
+    add_to_manifest(session, writer ? GT_MANIFEST_STARTED : GT_MANIFEST_FAILED);
     session->writer = writer;
 }
 
@@ -257,6 +261,9 @@ static void report(const struct gt_session *session, const struct gt_writer_tota
 {
     const struct gt_output_totals *output = &totals->output;
     if (!*output->path) {
+        if (session->closed || !session->window)
+            add_to_manifest(session,
+                            output->cut_off ? GT_MANIFEST_FAILED : GT_MANIFEST_NO_ACTIVITY);
         if (output->cut_off)
             gt_log(GT_LOG_WARNING, "capture failed before any record could be written");
         else
@@ -264,7 +271,7 @@ static void report(const struct gt_session *session, const struct gt_writer_tota
         return;
     }
     bool whole = is_whole(output);
-    if (session->in_manifest && !output->error && !output->parts)
+    if (session->in_manifest && !output->error)
         return; /* `gtrace record` says all this, and more */
     char parts[64] = "", lost[64] = "", untimed[80] = "";
     if (output->parts > 1)
@@ -274,9 +281,9 @@ static void report(const struct gt_session *session, const struct gt_writer_tota
     if (totals->untimed_work)
         snprintf(untimed, sizeof(untimed), ", %s without valid times",
                  gt_show_count(totals->untimed_work).text);
-    gt_log(whole ? GT_LOG_INFO : GT_LOG_WARNING, "%s%s: %s records in %s%s%s%s", output->path, parts,
-           gt_show_count(output->records).text, gt_show_size(output->size).text, untimed, lost,
-           whole ? "" : "; the trace is not complete");
+    gt_log(whole ? GT_LOG_INFO : GT_LOG_WARNING, "%s%s: %s records in %s%s%s%s", output->path,
+           parts, gt_show_count(output->records).text, gt_show_size(output->size).text, untimed,
+           lost, whole ? "" : "; the trace is not complete");
 }
 
 void gt_session_end_file(struct gt_session *session, struct gt_outcome *outcome)

@@ -13,12 +13,13 @@ struct gt_session {
     struct gt_settings settings;
     struct gt_kind_set kinds;
     struct gt_bytes path, manifest;
+    bool in_parts;
     atomic_bool in_manifest, closed;
     struct gt_writer *_Atomic writer; /* NULL until started */
 
     /* Guarded by the session lock. */
     struct gt_bytes metadata; /* a payload */
-    unsigned window;          /* the number of the window being recorded; 0 without windows */
+    atomic_uint window;       /* the number of the window being recorded; 0 without windows */
 };
 
 /* Reads the settings, once per process, and starts nothing. NULL if memory has run out. */

@@ -93,8 +93,13 @@ struct gt_setting {
 extern const struct gt_setting gt_setting_table[];
 extern const size_t gt_setting_count;
 
-/* Set by `gtrace record`: a file to which each process appends the path of its trace and a NUL. */
+/* Set by `gtrace record`: a file to which each process appends the path of each trace, or one of
+ * the signs below, and a NUL. */
 #define GT_MANIFEST_VARIABLE "GTRACE_MANIFEST"
+#define GT_MANIFEST_STARTED "+"
+#define GT_MANIFEST_NO_ACTIVITY "-" /* it ended in good order, with nothing to write */
+#define GT_MANIFEST_FAILED "!"      /* it has said why */
+#define GT_MANIFEST_IN_PARTS "*"    /* it reports the set itself, as parts come and go */
 
 /* A sentence if the settings name more than one way to open a window, or else NULL. */
 const char *gt_settings_conflict(const struct gt_settings *settings);

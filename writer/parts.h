@@ -6,7 +6,7 @@
 struct gt_parts {
     char base[PATH_MAX]; /* the name that the set stands for, such as "trace.2.gtrace" */
     unsigned sibling;    /* the number in that; it only rises, so a later set sorts later */
-    bool is_named; /* a part has been created under `base` */
+    bool is_named;       /* a part has been created under `base` */
     char set[33];
     unsigned count;          /* in this set so far */
     struct gt_bytes written; /* the finished parts that may be deleted, oldest first */

@@ -35,7 +35,7 @@ struct gt_writer {
     /* The writer thread's own. */
     struct gt_encoder *encoder;
     struct gt_output output;
-    bool active; /* there is something worth a file */
+    bool active;           /* there is something worth a file */
     uint64_t untimed_work; /* in the parts before this one */
     uint64_t part_began;   /* 0 until it holds activity */
     struct gt_standing standing;

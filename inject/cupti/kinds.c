@@ -206,7 +206,8 @@ bool gt_kinds_check(const char *list, char *problem, size_t size)
     while (*list) {
         struct gt_view item = take_item(&list);
         size_t sign = item.size && item.data[0] == '-';
-        if (item.size && !check_name((struct gt_view){item.data + sign, item.size - sign}, problem, size))
+        if (item.size &&
+            !check_name((struct gt_view){item.data + sign, item.size - sign}, problem, size))
             return false;
     }
     return true;
@@ -228,8 +229,8 @@ struct gt_kind_set gt_kinds_parse(const char *list)
     for_each_named(choices, add_needs);
     for_each_named(choices, settle_exclusion);
     if (choices[GT_CUPTI_ACTIVITY_KIND_KERNEL] == BY_NAME)
-        gt_log(GT_LOG_WARNING, "GTRACE_KINDS: kernel makes kernels run one at a time, which changes "
-                               "their timing; concurrent_kernel does not");
+        gt_log(GT_LOG_INFO, "GTRACE_KINDS: kernel makes kernels run one at a time, which changes "
+                            "their timing; concurrent_kernel does not");
     struct gt_kind_set set = set_of(choices);
     if (set.nvtx || memchr(set.has, true, sizeof(set.has)))
         return set;

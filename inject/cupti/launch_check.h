@@ -7,13 +7,11 @@
 #include "writer/pool.h"
 
 struct gt_launch_check {
-    atomic_bool saw_launch, saw_work;
+    _Atomic uint64_t launches;
+    atomic_bool saw_work;
 };
 
 /* Costs nothing once any GPU work has been seen. Thread-safe. */
 void gt_launch_check_look(struct gt_launch_check *check, const struct gt_buffer *buffer);
 
-static inline bool gt_launch_check_failed(const struct gt_launch_check *check)
-{
-    return check->saw_launch && !check->saw_work;
-}
+bool gt_launch_check_failed(const struct gt_launch_check *check);

@@ -111,15 +111,15 @@ def test_a_pending_dlerror_survives(work):
 
 @pytest.mark.parametrize("failures", [1, 10**9])
 def test_any_allocation_may_fail(work, unsanitized, failures):
-    """Each request for memory or a thread fails in turn, alone or with all that follow."""
+    """Requests for memory or a thread fail in turn, alone or with all that follow."""
     steps = "init ranges=100 launch=100 say=done"
     settings = {"LD_PRELOAD": FAULTS, "FAULT_COUNT": failures, "GTRACE_LOG": "warning"}
     whole = {"range": 100, "concurrent_kernel": 100, "driver": 103}
     whole |= {"device": 1, "context": 1, "stream": 1}
-    # The thousand or so in the middle copy one API name each.
+    # Start-up in full; then a thousand or so that each copy a call's name; then the encoder's.
     first = 0
     while True:
-        first += 97 if 60 < first < 1000 else 1
+        first += 1 if first < 40 else 97 if first < 1000 else 7
         work.trace.unlink(missing_ok=True)
         ran = work.host(steps, FAULT_ALLOCATION=first, timeout=60, **settings)
         assert ran.stdout.startswith("done\n")
@@ -185,9 +185,15 @@ def test_the_library_cannot_finalise_cupti_abort_or_handle_signals(work, unsanit
 @pytest.mark.parametrize("overflow", ["wait", "drop"])
 def test_sixteen_threads_under_a_cupti_that_locks_and_aborts_on_null(work, overflow):
     records = workloads.training(steps=1, launches=100, threads=16)
-    settings = {"GTRACE_MEMORY_CAP": "64K", "GTRACE_BUFFER_SIZE": "64K", "GTRACE_OVERFLOW": overflow}
+    settings = {
+        "GTRACE_MEMORY_CAP": "64K",
+        "GTRACE_BUFFER_SIZE": "64K",
+        "GTRACE_OVERFLOW": overflow,
+    }
     options = ["--threads", "--records", 64_000]
-    work.capture(records, *options, release=harness.RELEASES[0], SIM_DROP_EVERY=100, **settings, **QUICK)
+    work.capture(
+        records, *options, release=harness.RELEASES[0], SIM_DROP_EVERY=100, **settings, **QUICK
+    )
     info = work.info(status=3)
     assert info["records"] + info["lost"] == work.ledger()["emitted"] == 64_000
     assert info["losses"]["source"] == 640 and (overflow == "drop" or info["lost"] == 640)

@@ -6,7 +6,7 @@ import signal
 import sys
 
 import pytest
-from support.harness import GTRACE, LIBRARY, SAMPLE
+from support.harness import GTRACE, HOST, HOST_STATUS, LIBRARY, SAMPLE
 
 # A sanitized library cannot be preloaded into a shell.
 pytestmark = pytest.mark.usefixtures("unsanitized")
@@ -70,6 +70,27 @@ def test_a_program_that_cannot_run(work, program, status):
 def test_a_wrong_flag_value_stops_before_the_program_runs(work):
     ran = work.run(GTRACE, "record", "--flush-period", "5", "echo", "ran", status=2)
     assert ran.stdout == "" and "--flush-period is '5'" in ran.stderr
+
+
+def test_a_wrong_kind_stops_before_the_program_runs(work):
+    ran = work.run(GTRACE, "record", "-k", "kernels,memcpy", "echo", "ran", status=2)
+    assert ran.stdout == "" and "'kernels' is not a kind" in ran.stderr
+    assert work.run(GTRACE, "record", "-k", "all, -kind_5,", "echo", "ran").stdout == "ran\n"
+
+
+def test_why_there_is_no_trace(work):
+    ran = work.run(GTRACE, "record", "-k", "memset", HOST, "init", status=HOST_STATUS)
+    assert ran.stderr == "gtrace: no trace was written: no GPU or NVTX activity was recorded\n"
+    ran = work.run(GTRACE, "record", "-o", "/proc/version/x", SAMPLE)
+    assert "Not a directory" in ran.stderr and "writing failed" in ran.stderr
+    command = [GTRACE, "record", "--flush-period", "1h", HOST, "init", "launch=5", "leave=kill"]
+    ran = work.run(*command, status=-signal.SIGKILL)
+    assert "capture had started" in ran.stderr and work.traces() == []
+
+
+def test_a_rotated_trace_gets_one_line(work):
+    ran = work.run(GTRACE, "record", "--rotate-time", "1ns", "--keep-last", "2", SAMPLE)
+    assert re.fullmatch(r"gtrace: .*\.gtrace is the last of \d+ parts: .*\n", ran.stderr)
 
 
 @pytest.mark.parametrize("send", [os.kill, os.killpg])

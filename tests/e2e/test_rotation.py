@@ -66,7 +66,9 @@ def test_each_part_has_the_threads_and_the_ranges_that_are_open(work):
 
 
 def test_an_idle_program_makes_no_parts(work):
-    with Program(work, NVTX / "steps", **INJECTED, **EVERY_BUFFER, GTRACE_KINDS="driver") as program:
+    with Program(
+        work, NVTX / "steps", **INJECTED, **EVERY_BUFFER, GTRACE_KINDS="driver"
+    ) as program:
         program.do("start", "init")
         harness.wait_until(work.traces)
         time.sleep(0.3)

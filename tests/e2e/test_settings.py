@@ -28,7 +28,8 @@ DEFAULT = WORK | {"driver", "device", "context", "stream"}
 def test_kinds(work, kinds, expected):
     ran = work.run(SAMPLE, CUDA_INJECTION64_PATH=LIBRARY, GTRACE_KINDS=kinds)
     assert set(work.info()["kinds"]) == expected
-    assert ran.stderr.count("\n") == 1
+    assert ran.stderr.count("\n") == 1 + (kinds == "kernel")
+    assert ("one at a time" in ran.stderr) == (kinds == "kernel")
 
 
 def test_an_unknown_kind_is_named_and_skipped(work):

@@ -40,7 +40,8 @@ static void init(const char *unused)
 
 static void launch_lasting(uint64_t ns)
 {
-    cuLaunchKernel(kernel, 1, (unsigned)(ns / 1000 / NS_PER_BLOCK), 1000, 1, 1, 1, 0, NULL, NULL, NULL);
+    cuLaunchKernel(kernel, 1, (unsigned)(ns / 1000 / NS_PER_BLOCK), 1000, 1, 1, 1, 0, NULL, NULL,
+                   NULL);
 }
 
 static void launch(const char *count)
@@ -266,6 +267,8 @@ static void exit_from_handler(const char *unused)
 static void leave(const char *how)
 {
     char *shell[] = {"sh", "-c", "exit $STATUS", NULL}, *environment[] = {"STATUS=7", NULL};
+    if (!strcmp(how, "kill"))
+        raise(SIGKILL);
     if (!strcmp(how, "_exit"))
         _exit(STATUS);
     if (!strcmp(how, "_Exit"))

@@ -120,7 +120,8 @@ static bool is_withheld(uint8_t *data)
     uint8_t *none = NULL;
     uint64_t taken_over_after = sim_option("SIM_TAKEN_OVER_AFTER_BUFFERS");
     return (taken_over_after && sim_ledger.completions >= taken_over_after) ||
-           (sim_option("SIM_COMPLETE_AFTER_EXIT") && atomic_compare_exchange_strong(&kept, &none, data));
+           (sim_option("SIM_COMPLETE_AFTER_EXIT") &&
+            atomic_compare_exchange_strong(&kept, &none, data));
 }
 
 void sim_deliver(uint8_t *data, size_t size, size_t used)

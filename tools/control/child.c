@@ -39,6 +39,14 @@ struct witness {
     int socket;
 };
 
+static bool take_pending(int number)
+{
+    sigset_t one;
+    sigemptyset(&one);
+    sigaddset(&one, number);
+    return sigtimedwait(&one, NULL, &(struct timespec){0}) == number;
+}
+
 static _Noreturn void bear_witness(int socket, char **command)
 {
     /* Under our name, `pkill gtrace` would look like a signal to the group. */
@@ -48,10 +56,7 @@ static _Noreturn void bear_witness(int socket, char **command)
     char *arguments_end = *command + strlen(*command);
     memset(program_invocation_name, 0, (size_t)(arguments_end - program_invocation_name));
     for (int number; read(socket, &number, sizeof(number)) == sizeof(number);) {
-        sigset_t one;
-        sigemptyset(&one);
-        sigaddset(&one, number);
-        bool got = sigtimedwait(&one, NULL, &(struct timespec){0}) == number;
+        bool got = take_pending(number);
         send(socket, &got, sizeof(got), MSG_NOSIGNAL);
     }
     _exit(0);
@@ -69,11 +74,20 @@ static struct witness start_witness(char **command)
     return (struct witness){pid, sockets[0]};
 }
 
-static bool witnessed(struct witness witness, int number)
+static bool ask(struct witness witness, int number)
 {
     bool got = false;
     return send(witness.socket, &number, sizeof(number), MSG_NOSIGNAL) == sizeof(number) &&
            read(witness.socket, &got, sizeof(got)) == sizeof(got) && got;
+}
+
+static bool witnessed(struct witness witness, int number)
+{
+    bool got = ask(witness, number);
+    /* The witness may have taken a second one as the same, and would deny it later. */
+    while (got && take_pending(number))
+        ask(witness, number);
+    return got;
 }
 
 /* Sets `error` to the errno of a failed exec, or to 0. */

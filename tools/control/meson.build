@@ -1,2 +1,2 @@
-gtrace_sources += [settings_source, control_sources]
+gtrace_deps += inject_core_dep
 gtrace_sources += files('child.c', 'injection.c', 'record.c', 'remote.c', 'repeat.c', 'start.c', 'stop.c')

@@ -1,7 +1,9 @@
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include "inject/cupti/kinds.h"
 #include "inject/log.h"
 #include "inject/settings.h"
 #include "tools/cli.h"
@@ -33,11 +35,14 @@ static int key_of(size_t setting)
 
 static void apply_flag(const struct gt_setting *setting, const char *value)
 {
-    char accepted[128];
+    char accepted[128], problem[256];
     if (!gt_setting_parse(setting, value, &(struct gt_settings){0})) {
         gt_setting_describe(setting, accepted, sizeof(accepted));
         gt_die("--%s is '%s' but must be %s", setting->flag, value, accepted);
     }
+    if (setting->offset == offsetof(struct gt_settings, kinds) &&
+        !gt_kinds_check(value, problem, sizeof(problem)))
+        gt_die("--%s: %s", setting->flag, problem);
     gt_set_variable(setting->variable, value);
 }
 
@@ -159,18 +164,45 @@ static struct gt_settings current_settings(void)
     return settings;
 }
 
-static void summarise(FILE *manifest, const struct gt_settings *settings)
+/* What the processes said, other than the paths of their traces. */
+struct signs {
+    size_t started, no_activity, failed, in_parts;
+};
+
+static bool count_sign(struct signs *signs, const char *entry)
+{
+    signs->started += !strcmp(entry, GT_MANIFEST_STARTED);
+    signs->no_activity += !strcmp(entry, GT_MANIFEST_NO_ACTIVITY);
+    signs->failed += !strcmp(entry, GT_MANIFEST_FAILED);
+    signs->in_parts += !strcmp(entry, GT_MANIFEST_IN_PARTS);
+    return strlen(entry) == 1;
+}
+
+static const char *why_no_trace(const struct signs *signs, const struct gt_settings *settings,
+                                int status)
+{
+    bool waits = settings->armed || settings->profiler_api || settings->range || settings->delay;
+    if (signs->failed)
+        return "capture or writing failed, as reported above";
+    if (signs->started > signs->no_activity && (!waits || WIFSIGNALED(status)))
+        return "capture had started, but the program ended abruptly, or has not ended, and no "
+               "record had reached the disk; a shorter --flush-period saves them sooner";
+    return waits ? "no window opened, or none held activity"
+                 : "no GPU or NVTX activity was recorded";
+}
+
+static void summarise(FILE *manifest, const struct gt_settings *settings, int status)
 {
     enum gt_log_level level = settings->log_level;
-    bool waits = settings->armed || settings->profiler_api || settings->range || settings->delay;
-    char *path = NULL;
+    struct signs signs = {0};
+    char *entry = NULL;
     size_t capacity = 0, count = 0;
-    while (getdelim(&path, &capacity, '\0', manifest) > 0)
-        summarise_trace(relative_to_here(path), ++count <= MAX_LISTED && level >= GT_LOG_INFO);
-    free(path);
-    if (!count)
-        gt_say("no trace was written: no %s", waits ? "window opened, or none held activity"
-                                                    : "GPU or NVTX activity was recorded");
+    while (getdelim(&entry, &capacity, '\0', manifest) > 0)
+        if (!count_sign(&signs, entry))
+            summarise_trace(relative_to_here(entry), ++count <= MAX_LISTED && level >= GT_LOG_INFO);
+    free(entry);
+    if (!count && !signs.in_parts)
+        gt_say("no trace was written: %s", why_no_trace(&signs, settings, status));
     else if (count > MAX_LISTED && level >= GT_LOG_INFO)
         gt_say("and %zu more traces", count - MAX_LISTED);
 }
@@ -187,7 +219,7 @@ static int record_once(void *command)
     if (manifest) {
         unlink(manifest_path);
         if (ran && settings.log_level != GT_LOG_OFF)
-            summarise(manifest, &settings);
+            summarise(manifest, &settings, status);
         fclose(manifest);
     }
     return status;

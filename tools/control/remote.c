@@ -152,7 +152,8 @@ enum gt_exit gt_command_targets(struct gt_targets targets, struct gt_channel_req
     struct listener *listeners = GT_ITEMS(&found, struct listener);
     size_t count = GT_ITEM_COUNT(&found, struct listener);
     for (size_t i = 0; i < GT_MAX(targets.count, 1); i++)
-        choose(listeners, count, targets.count ? targets.words[i] : ".", request.command != GT_COMMAND_FORCE_STOP);
+        choose(listeners, count, targets.count ? targets.words[i] : ".",
+               request.command != GT_COMMAND_FORCE_STOP);
     qsort(listeners, count, sizeof(*listeners), by_pid);
 
     enum gt_exit status = GT_EXIT_OK;

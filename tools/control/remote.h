@@ -21,6 +21,7 @@ error_t gt_parse_targets(int key, struct argp_state *state, struct gt_targets *t
 typedef enum gt_exit gt_reply_handler(pid_t pid, const struct gt_channel_reply *reply);
 
 /* Sends to all of them before waiting for any, so that their windows line up. Only answers of
- * GT_STATUS_DONE and GT_STATUS_ALREADY reach `handle`. Dies if a target names no process that would obey. */
+ * GT_STATUS_DONE and GT_STATUS_ALREADY reach `handle`. Dies if a target names no process that would
+ * obey. */
 enum gt_exit gt_command_targets(struct gt_targets targets, struct gt_channel_request request,
                                 gt_reply_handler *handle);

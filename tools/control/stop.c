@@ -56,6 +56,7 @@ int gt_command_stop(int argc, char **argv)
     };
     struct arguments arguments = {0};
     gt_parse_arguments(&argp, argc, argv, 0, &arguments);
-    struct gt_channel_request request = {.command = arguments.force ? GT_COMMAND_FORCE_STOP : GT_COMMAND_STOP};
+    struct gt_channel_request request = {.command = arguments.force ? GT_COMMAND_FORCE_STOP
+                                                                    : GT_COMMAND_STOP};
     return gt_command_targets(arguments.targets, request, on_reply);
 }
