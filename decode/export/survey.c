@@ -30,15 +30,10 @@ struct surveyor {
 struct gt_block *gt_open_place(struct gt_export *export, struct gt_loader *loader,
                                const struct gt_process *process, struct gt_place *place)
 {
-    loader->job = export->job; /* with no classes to load, it only reads the chunk */
+    loader->job = export->job; /* with no classes to load, it only opens the block */
     bool opened = !export->failed && !place->damaged &&
                   gt_export_has_memory(export, gt_load_chunk(loader, process, place));
-    if (!opened || place->damaged)
-        return NULL;
-    struct gt_reader *reader = loader->reader;
-    place->damaged = !gt_block_open(&reader->block, &reader->definitions, reader->zstd,
-                                    gt_view_of(&reader->payload));
-    return place->damaged ? NULL : &reader->block;
+    return opened && !place->damaged ? &loader->reader->block : NULL;
 }
 
 static uint64_t number(const struct gt_group *group, const char *name, const uint8_t *record)
