@@ -22,7 +22,9 @@ def test_figures_are_the_planted_ones(work):
     assert all(q == pytest.approx(5e5, rel=0.01) for q in item(result, "gemm")["head_quantiles"])
 
 
-@pytest.mark.parametrize(("runs", "factor", "status"), [(1, 1.1, 1), (1, 1.05, 0), (5, 1.03, 1), (5, 1.01, 0)])
+@pytest.mark.parametrize(
+    ("runs", "factor", "status"), [(1, 1.1, 1), (1, 1.05, 0), (5, 1.03, 1), (5, 1.01, 0)]
+)
 def test_a_slower_kernel(work, runs, factor, status):
     result = compare(work, PLAIN, PLAIN.where("adam", us=100 * factor), runs=runs, status=status)
     assert findings(result) == [("adam", "slower_calls")] * status
@@ -49,7 +51,11 @@ def test_one_launch_shape_is_slower(work):
     [
         (lambda p: p.where("gelu", calls=2), ("gelu", "more_calls"), "More calls"),
         (lambda p: p.plus(Kernel("cast", 80)), ("cast", "new_kernel"), "4.00% of all kernel time"),
-        (lambda p: replace(p, syncs=2), ("syncs", "rise"), 'New: cudaDeviceSynchronize in range "log"'),
+        (
+            lambda p: replace(p, syncs=2),
+            ("syncs", "rise"),
+            'New: cudaDeviceSynchronize in range "log"',
+        ),
         (lambda p: replace(p, copies=2), ("copies", "rise"), "memcpy Host-to-Device"),
         (lambda p: replace(p, copy_bytes=8192), ("copied_bytes", "rise"), "+100.0%"),
         (lambda p: replace(p, first_allocations=4), ("allocations", "rise"), "cudaMalloc"),
@@ -89,17 +95,29 @@ def test_everything_slower_and_faster(work):
 
 
 def test_generated_suffixes_pair_only_what_is_left_over(work):
-    base = PLAIN.plus(Kernel("fused_add_1", 300), Kernel("fused_add_2", 100), Kernel("fusion.7", 90))
-    head = PLAIN.plus(Kernel("fused_add_2", 100), Kernel("fused_add_9", 400), Kernel("fusion.8", 90))
+    base = PLAIN.plus(
+        Kernel("fused_add_1", 300), Kernel("fused_add_2", 100), Kernel("fusion.7", 90)
+    )
+    head = PLAIN.plus(
+        Kernel("fused_add_2", 100), Kernel("fused_add_9", 400), Kernel("fusion.8", 90)
+    )
     result = compare(work, base, head, status=1)
     pairs = {k["name"]: k["base_name"] for k in result["kernels"] if k["name"].startswith("fus")}
-    assert pairs == {"fused_add_2": "fused_add_2", "fused_add_9": "fused_add_1", "fusion.8": "fusion.7"}
+    assert pairs == {
+        "fused_add_2": "fused_add_2",
+        "fused_add_9": "fused_add_1",
+        "fusion.8": "fusion.7",
+    }
     assert findings(result) == [("fused_add_9", "slower_calls")]
 
 
-@pytest.mark.parametrize(("runs", "options", "status"), [(1, [], 0), (3, [], 0), (5, [], 1), (1, ["--gate", "step_time"], 1)])
+@pytest.mark.parametrize(
+    ("runs", "options", "status"),
+    [(1, [], 0), (3, [], 0), (5, [], 1), (1, ["--gate", "step_time"], 1)],
+)
 def test_step_time_gates_on_request_or_when_steady(work, runs, options, status):
-    result = compare(work, PLAIN, replace(PLAIN, pause_us=1000), *options, runs=runs, status=status)
+    base, head = (replace(PLAIN, pause_us=us, syncs=0) for us in (2500, 3500))
+    result = compare(work, base, head, *options, runs=runs, status=status)
     if status:
         words = item(result, "step_time")["explanation"]
         assert "More idle time" in words and 'in range "load"' in words
@@ -123,7 +141,9 @@ def test_steps_make_runs_of_any_length_comparable(work):
 
 
 def test_different_amounts_of_work(work):
-    [obstacle] = compare(work, replace(UNMARKED, steps=10), replace(UNMARKED, steps=9), status=4)["obstacles"]
+    [obstacle] = compare(work, replace(UNMARKED, steps=10), replace(UNMARKED, steps=9), status=4)[
+        "obstacles"
+    ]
     assert "different amounts of work" in obstacle and "-10.0%" in obstacle
 
 
@@ -152,7 +172,10 @@ def test_only_one_range(work):
     assert [kernel["name"] for kernel in result["kernels"]] == ["adam"]
 
 
-@pytest.mark.parametrize("option", ["--skip-steps=6", "--skip-range=none", "--step=none", "--range=none", "--gate=peak_memory"])
+@pytest.mark.parametrize(
+    "option",
+    ["--skip-steps=6", "--skip-range=none", "--step=none", "--range=none", "--gate=peak_memory"],
+)
 def test_options_that_find_nothing_do_not_pass(work, option):
     compare(work, PLAIN, PLAIN, option, status=4)
 
@@ -216,12 +239,18 @@ def test_a_cut_run_is_judged_by_its_whole_steps_alone(work, unsanitized, marker,
 @pytest.mark.parametrize("pair", study.PAIRS)
 def test_published_same_code_pairs_pass(work, real_data, pair):
     a, b = (gate.import_published(work, real_data.data_folder(), f"{pair}_{s}") for s in "ab")
-    assert diff(work, a, b, status=0)["verdict"] == diff(work, b, a, status=0)["verdict"] == "unchanged"
+    assert (
+        diff(work, a, b, status=0)["verdict"]
+        == diff(work, b, a, status=0)["verdict"]
+        == "unchanged"
+    )
 
 
 def test_published_slices_hold_different_amounts_of_work(work, real_data):
     names = ["two_gpu_before", "two_gpu_after"]
-    result = diff(work, *(gate.import_published(work, real_data.data_folder(), n) for n in names), status=4)
+    result = diff(
+        work, *(gate.import_published(work, real_data.data_folder(), n) for n in names), status=4
+    )
     assert "different amounts of work" in result["obstacles"][0]
     # The figures that nsys-ai publishes.
     [flash] = [k for k in result["kernels"] if k["name"].startswith("flash_fwd_kernel")]

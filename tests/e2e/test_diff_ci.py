@@ -113,7 +113,11 @@ def test_the_actions_script(work, runner, change, inputs, status, verdict):
     variables = {k: given[v.strip("${} ").removeprefix("inputs.")] for k, v in STEP["env"].items()}
     output, summary = work.folder / "output", work.folder / "summary"
     output.touch()
-    variables |= {"GITHUB_OUTPUT": output, "GITHUB_STEP_SUMMARY": summary, "RUNNER_TEMP": work.folder}
+    variables |= {
+        "GITHUB_OUTPUT": output,
+        "GITHUB_STEP_SUMMARY": summary,
+        "RUNNER_TEMP": work.folder,
+    }
     work.run("bash", "-eo", "pipefail", "-c", STEP["run"], status=status, **runner, **variables)
     outputs = dict(line.split("=", 1) for line in output.read_text().splitlines())
     assert outputs.get("verdict") == verdict
@@ -127,7 +131,9 @@ def test_the_gitlab_examples_script(work, runner):
     python.write_text("#!/bin/sh\nexec {} {}\n".format(*program(work, slowdown=1.2)))
     python.chmod(0o755)
     work.run("sh", "-ec", "\n".join(job["script"]), status=1, **runner)
-    assert ElementTree.parse(work.folder / job["artifacts"]["reports"]["junit"]).findall(".//failure")
+    assert ElementTree.parse(work.folder / job["artifacts"]["reports"]["junit"]).findall(
+        ".//failure"
+    )
     assert all((work.folder / path).exists() for path in job["artifacts"]["paths"])
 
 

@@ -38,8 +38,8 @@ CASES = [
 
 
 def real_residuals(work, data_folder):
-    """Each large kernel's change in log time per call, less its pair's median. They deviate by 0.22%,
-    and are widened to err on the noisy side."""
+    """Each large kernel's change in log time per call, less its pair's median. They deviate by
+    0.22%, and are widened to err on the noisy side."""
     residuals = []
     for pair in PAIRS:
         sides = [gate.import_published(work, data_folder, f"{pair}_{side}") for side in "ab"]

@@ -146,7 +146,9 @@ static void add_quantiles(struct gt_side *side, struct gt_kernel *kernel,
     const struct gt_bucket *bucket = GT_ITEMS(&list, struct gt_bucket);
     qsort(list.data, GT_ITEM_COUNT(&list, struct gt_bucket), sizeof(*bucket), compare_buckets);
     uint64_t *values = gt_heap_zeroed(&side->heap, GT_QUANTILES, sizeof(*values));
-    uint64_t calls = sum_of(side, &kernel->calls), seen = bucket->count;
+    uint64_t calls = 0, seen = bucket->count;
+    for (size_t i = 0; i < GT_ITEM_COUNT(&list, struct gt_bucket); i++)
+        calls += bucket[i].count;
     for (size_t i = 0; i < GT_QUANTILES; i++) {
         while (seen <= calls * (2 * i + 1) / 2 / GT_QUANTILES)
             seen += (++bucket)->count;

@@ -12,7 +12,9 @@
 #define TELLING_GAP (20 * GT_MICROSECOND)
 
 enum {
-    DURATION_BITS = 7
+    DURATION_BITS = 7,
+    UNSAMPLED_CALLS = 1024,
+    SAMPLING_BITS = 5,
 };
 
 struct device {
@@ -120,7 +122,8 @@ static void occupy(struct meter *meter, const struct gt_event *work, const struc
     measures->amounts[GT_IDLE_TIME][part] += gap;
     measures->amounts[GT_BUSY_TIME][part] +=
         gt_union_add(&device->busy, (struct gt_time_range){work->start, work->end});
-    if (launch && launch->lull && gap >= TELLING_GAP)
+    /* After a sync, the longest lull may be that wait, during which the GPU was busy. */
+    if (launch && launch->lull && !launch->follows_sync && gap >= TELLING_GAP)
         credit(measures, (struct gt_source_sums){GT_IDLE_TIME, NULL, launch->lull}, part, gap);
 }
 
@@ -146,8 +149,11 @@ static void add_kernel(struct meter *meter, const struct gt_event *work,
         sums->range = range;
         sums->range_lead = -sums->range_lead;
     }
-    meter->observer.failed |=
-        !gt_distribution_add(&sums->durations, rounded(duration), &meter->budget);
+    /* Scattered, so that the sample does not fall in step with the program's loop. */
+    uint64_t call = sums->calls[part], weight = call > UNSAMPLED_CALLS ? 1 << SAMPLING_BITS : 1;
+    if (weight == 1 || !(call * GT_HASH_MULTIPLIER >> (64 - SAMPLING_BITS)))
+        meter->observer.failed |=
+            !gt_distribution_count(&sums->durations, rounded(duration), weight, &meter->budget);
 }
 
 static void add_copy(struct meter *meter, const struct gt_event *work, const struct gt_trait *range,
@@ -269,7 +275,18 @@ static void replay(struct gt_job *job, struct gt_outline *outlines, struct gt_me
         measures,
         outlines,
         .budget = INT64_MAX};
+    /* Joining work to its launch is the largest cost, and serves only to place it in a range or
+     * in the warm-up. */
+    bool joins = false;
+    for (size_t i = 0; i < gt_job_size(job); i++)
+        joins |= outlines[i].has_ranges || outlines[i].begin;
+    if (!joins)
+        meter.observer.classes &= ~(GT_CALLS | GT_RANGES);
     gt_check_memory(gt_replay_for(job, &meter.observer));
+    if (!joins) {
+        meter.observer = (struct gt_observer){GT_CALLS, .call = see_call};
+        gt_check_memory(gt_replay_for(job, &meter.observer));
+    }
     add_call_times(&meter);
     if (meter.has_allocations)
         measures->amounts[GT_PEAK_MEMORY][GT_OUTSIDE_STEPS] = peak_memory(job);

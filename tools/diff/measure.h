@@ -12,7 +12,7 @@ struct gt_launch_sums {
     uint64_t calls[GT_PARTS], time[GT_PARTS];
     const struct gt_trait *range; /* the one with most of its time, if any has most */
     int64_t range_lead;
-    struct gt_distribution durations; /* rounded to about 1% */
+    struct gt_distribution durations; /* rounded to about 1%; of many calls, a sample */
 };
 
 struct gt_source_sums {

@@ -22,6 +22,7 @@ static void see_range(void *self, const struct gt_event *range)
 {
     struct surveyor *surveyor = self;
     struct gt_outline *outline = &surveyor->outlines[surveyor->observer.process];
+    outline->has_ranges = true;
     if (gt_matches_patterns(&surveyor->warm_up->range, range->trait->name->text)) {
         outline->has_warm_up_range = true;
         outline->begin = GT_MAX(outline->begin, range->end);

@@ -24,7 +24,7 @@ struct gt_marked_step {
 struct gt_outline {
     uint64_t begin;        /* what was called or launched before this is warm-up */
     struct gt_bytes steps; /* struct gt_marked_step, in order and apart */
-    bool has_steps, has_warm_up_range;
+    bool has_ranges, has_steps, has_warm_up_range;
 };
 
 /* Fills a zeroed outline for each process. */
