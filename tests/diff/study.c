@@ -123,6 +123,8 @@ int main(int argc, char **argv)
     if (argc != 7)
         return 2;
     gt_baseline_read(&model, argv[1]);
+    if (!model.kernel_count)
+        return 2;
     runs = strtoul(argv[2], NULL, 10);
     double slowdown = strtod(argv[4], NULL);
     levels = argv[5];
