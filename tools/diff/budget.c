@@ -129,7 +129,7 @@ static bool parse_switch(const struct parser *parser, enum key key, const char *
 
 static uint64_t parse_limit(const struct parser *parser, const char *value)
 {
-    uint64_t limit;
+    uint64_t limit = 0;
     if (parser->unit == GT_UNIT_TIME && !gt_parse_duration(value, &limit))
         MISTAKE(parser, "limit is '%s' but must be a time such as 1.5ms", value);
     if (parser->unit == GT_UNIT_BYTES && !gt_parse_size(value, &limit))
@@ -164,8 +164,10 @@ static void set(struct parser *parser, const char *name, const char *value)
         MISTAKE(parser, "%s is set twice in this section", key_names[key]);
     *parser->seen |= 1 << key;
     if (!rule) {
-        double *targets[] = {&budget->threshold, &budget->single_run_threshold, &budget->min_share};
-        *targets[key] = parse_percent(parser, key, value);
+        double *target = key == THRESHOLD   ? &budget->threshold
+                         : key == MIN_SHARE ? &budget->min_share
+                                            : &budget->single_run_threshold;
+        *target = parse_percent(parser, key, value);
     } else if (key == THRESHOLD) {
         rule->threshold = parse_percent(parser, key, value);
         rule->has_threshold = true;
