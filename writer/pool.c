@@ -62,8 +62,30 @@ struct gt_buffer *gt_pool_take_back(struct gt_pool *pool, const uint8_t *data)
     return NULL;
 }
 
+struct gt_buffer *gt_pool_compact(struct gt_pool *pool, struct gt_buffer *buffer)
+{
+    struct gt_buffer *copy = malloc(sizeof(*copy) + buffer->used);
+    if (!copy)
+        return buffer;
+    *copy = (struct gt_buffer){.data = (uint8_t *)(copy + 1),
+                               .capacity = buffer->used,
+                               .source = buffer->source,
+                               .used = buffer->used,
+                               .strings = buffer->strings,
+                               .is_copy = true};
+    memcpy(copy->data, buffer->data, buffer->used);
+    buffer->strings = (struct gt_string_list){0};
+    gt_pool_recycle(pool, buffer);
+    return copy;
+}
+
 void gt_pool_recycle(struct gt_pool *pool, struct gt_buffer *buffer)
 {
+    if (buffer->is_copy) {
+        gt_string_list_free(&buffer->strings);
+        free(buffer);
+        return;
+    }
     /* A source may have begun a record beyond what it reports as valid. */
     memset(buffer->data, 0, GT_MIN(buffer->used + GT_MAX_RECORD_BYTES, buffer->capacity));
     buffer->used = 0;

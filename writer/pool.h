@@ -22,6 +22,7 @@ struct gt_buffer {
     struct gt_string_list strings; /* what the records' pointer fields name, as id + 1 */
 
     atomic_bool lent;
+    bool is_copy; /* made by gt_pool_compact */
 };
 
 struct gt_pool {
@@ -39,5 +40,8 @@ bool gt_pool_grow(struct gt_pool *pool);
 struct gt_buffer *gt_pool_lend(struct gt_pool *pool);
 /* Takes back the lent buffer that starts at `data`. NULL if there is none. */
 struct gt_buffer *gt_pool_take_back(struct gt_pool *pool, const uint8_t *data);
-/* Zeroes a buffer that was taken back and makes it free. */
+/* Moves the content of a buffer that was taken back to a block of just its size, and recycles it.
+ * Returns the copy, or without memory the buffer itself. */
+struct gt_buffer *gt_pool_compact(struct gt_pool *pool, struct gt_buffer *buffer);
+/* Zeroes a buffer that was taken back and makes it free. A copy is freed. */
 void gt_pool_recycle(struct gt_pool *pool, struct gt_buffer *buffer);

@@ -9,7 +9,8 @@
 
 enum {
     FIRST_BUFFERS = 4,
-    SPARE_BUFFERS = 2
+    SPARE_BUFFERS = 2,
+    QUEUE_SLOTS = 2 * (GT_MAX_BUFFERS + 1) /* every buffer of the pool, and as many copies */
 };
 #define PATIENCE (2 * GT_SECOND)
 #define STALL_POLL (200 * GT_MICROSECOND)
@@ -212,7 +213,7 @@ struct gt_writer *gt_writer_start(const struct gt_writer_options *options)
     sem_init(&writer->next.done, 0, 0);
     sem_init(&writer->last.done, 0, 0);
     gt_notebook_init(&writer->notebook);
-    writer->queue = gt_ring_create(GT_MAX_BUFFERS + 1);
+    writer->queue = gt_ring_create(QUEUE_SLOTS);
     writer->encoder = create_encoder(writer);
     bool ready = gt_pool_init(&writer->pool, options->buffer_size);
     for (int i = 0; i < FIRST_BUFFERS; i++)
@@ -277,10 +278,20 @@ void gt_writer_submit(struct gt_writer *writer, struct gt_buffer *buffer)
     gt_writer_submit_captured(writer, buffer, walk.out_of_memory ? 0 : walk.records);
 }
 
+/* When the writer is behind, buffers that hold little must not use up the memory cap. */
+static bool is_worth_compacting(const struct gt_writer *writer, const struct gt_buffer *buffer)
+{
+    return buffer->used < buffer->capacity / 4 &&
+           writer->queued_bytes > writer->options.memory_cap / 8 &&
+           gt_ring_size(writer->queue) < QUEUE_SLOTS / 4;
+}
+
 void gt_writer_submit_captured(struct gt_writer *writer, struct gt_buffer *buffer, uint64_t records)
 {
     writer->submitting++;
     if (records && !writer->sealed && !(dropping(writer) && at_cap(writer))) {
+        if (is_worth_compacting(writer, buffer))
+            buffer = gt_pool_compact(&writer->pool, buffer);
         writer->queued_bytes += footprint(buffer);
         gt_ring_push(writer->queue, buffer);
         sem_post(&writer->wake);
