@@ -53,12 +53,29 @@ static bool note_device(struct gt_census *census, uint64_t id, struct gt_view na
     return noted;
 }
 
+static bool note_metadata(struct gt_census *census, struct gt_view key, struct gt_view value)
+{
+    uint32_t id = name_id(&census->metadata_keys, key);
+    if (id == GT_NO_ID ||
+        !gt_bytes_cover(&census->metadata_values, (id + 1) * sizeof(struct gt_bytes)))
+        return false;
+    struct gt_bytes *kept = &GT_ITEMS(&census->metadata_values, struct gt_bytes)[id];
+    gt_bytes_clear(kept);
+    gt_bytes_put(kept, value.data, value.size);
+    return !kept->failed;
+}
+
 static bool look_at_record(struct gt_census *census, const struct gt_reader *reader,
                            const struct gt_layout *layout, const uint8_t *record)
 {
     if (!strcmp(layout->name, "device"))
         return note_device(census, number(layout, "id", record),
                            text(reader, layout, "name", record));
+    if (!strcmp(layout->name, "metadata")) {
+        struct gt_view value = text(reader, layout, "value", record);
+        value.size = GT_MIN(value.size, MAX_NAME_BYTES);
+        return note_metadata(census, text(reader, layout, "key", record), value);
+    }
     if (!strcmp(layout->name, "loss"))
         return tally(&census->losses, text(reader, layout, "cause", record),
                      number(layout, "count", record));
@@ -73,7 +90,8 @@ static bool look_at_record(struct gt_census *census, const struct gt_reader *rea
 
 static bool needs_records(const struct gt_layout *layout)
 {
-    return layout->category == GT_CATEGORY_NOTE || !strcmp(layout->name, "device");
+    return layout->category == GT_CATEGORY_NOTE || !strcmp(layout->name, "device") ||
+           !strcmp(layout->name, "metadata");
 }
 
 static bool unpack_needed(struct gt_block *block, struct gt_group *group,
@@ -117,6 +135,9 @@ bool gt_census_take(struct gt_census *census, const struct gt_trace *trace)
     if (!reader)
         return false;
     bool fine = true;
+    for (size_t i = 0; fine && i < gt_metadata_count(&trace->metadata); i++)
+        fine = note_metadata(census, gt_view_of_text(gt_metadata_key(&trace->metadata, i)),
+                             gt_view_of_text(gt_metadata_value(&trace->metadata, i)));
     for (struct gt_block *block; fine && (block = gt_reader_next(reader));) {
         struct gt_group_times times[GT_MAX_LAYOUTS];
         bool sound = gt_clock_steps_read(&census->clock_steps, block);
@@ -140,4 +161,8 @@ void gt_census_free(struct gt_census *census)
         gt_bytes_free(&tallies[i]->counts);
     }
     gt_string_set_free(&census->devices);
+    gt_string_set_free(&census->metadata_keys);
+    for (size_t i = 0; i < GT_ITEM_COUNT(&census->metadata_values, struct gt_bytes); i++)
+        gt_bytes_free(&GT_ITEMS(&census->metadata_values, struct gt_bytes)[i]);
+    gt_bytes_free(&census->metadata_values);
 }

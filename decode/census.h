@@ -17,6 +17,9 @@ struct gt_census {
     struct gt_clock_steps clock_steps;
     struct gt_tally kinds, losses, warnings;
     struct gt_string_set devices; /* "0: NVIDIA H100" */
+    /* The file's, then that of `metadata` records: each key once, with its last value. */
+    struct gt_string_set metadata_keys;
+    struct gt_bytes metadata_values; /* struct gt_bytes */
 };
 
 /* `census` is zeroed. False when memory runs out. */

@@ -3,6 +3,8 @@
 #include <fnmatch.h>
 #include <strings.h>
 
+#include "decode/open_ranges.h"
+
 enum verdict {
     UNKNOWN,
     FAILS,
@@ -103,6 +105,10 @@ void gt_selection_start(struct gt_selection *selection, const struct gt_filter *
     *selection = (struct gt_selection){.filter = filter, .reader = reader};
     reader->has_window = filter->has_window;
     reader->window = filter->window;
+    reader->keeps_ranges =
+        filter->has_window && !filter->streams.size &&
+        (!gt_string_list_count(&filter->kinds) || gt_filter_names_kind(filter, "range") ||
+         gt_filter_names_kind(filter, "range_open"));
 }
 
 void gt_selection_free(struct gt_selection *selection)
@@ -190,11 +196,15 @@ static bool select_by_time(struct gt_selection *selection, struct gt_group *grou
 {
     struct gt_group_times times;
     struct gt_time_range window = selection->filter->window;
+    bool is_range = gt_layout_is_range(group->layout);
+    bool all_open = gt_layout_is_range_open(group->layout);
     if (!gt_group_unpack_times(&selection->reader->block, group, &times))
         return false;
-    for (size_t row = 0; row < group->rows.count; row++)
-        passed[row] &= gt_times_are_believable(times.starts[row], times.ends[row]) &&
-                       times.starts[row] <= window.last && times.ends[row] >= window.first;
+    for (size_t row = 0; row < group->rows.count; row++) {
+        uint64_t end = all_open || (is_range && !times.ends[row]) ? UINT64_MAX : times.ends[row];
+        passed[row] &= gt_times_are_believable(times.starts[row], end) &&
+                       times.starts[row] <= window.last && end >= window.first;
+    }
     return true;
 }
 
@@ -211,6 +221,8 @@ const uint8_t *gt_selection_rows(struct gt_selection *selection, struct gt_group
         !gt_bytes_cover(&selection->by_template, gt_definitions_template_count(definitions)) ||
         !gt_bytes_cover(&selection->by_string, gt_string_list_count(&definitions->strings)))
         return NULL;
+    if (gt_reader_is_outside_window(selection->reader) && !gt_layout_is_range(group->layout))
+        return memset(passed, 0, group->rows.count);
     memset(passed, 1, group->rows.count);
     struct tested_fields fields = tested_fields(selection->filter, group->layout);
     if ((fields.name || fields.stream) && !select_by_identity(selection, group, fields, passed))

@@ -9,7 +9,7 @@ struct gt_filter {
     struct gt_string_list name_patterns;
     struct gt_bytes streams; /* uint64_t */
     bool has_window;
-    struct gt_time_range window; /* a record passes if it overlaps this */
+    struct gt_time_range window; /* a record passes if it overlaps this; open ranges never end */
 };
 
 /* `pattern` matches any part of a name, mangled or not, in any case; * and ? are wildcards. */

@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
+#include "decode/folder.h"
+#include "decode/set.h"
 #include "writer/base/units.h"
 
 /* Files are polled, as network file systems send no notice of a change. */
@@ -58,6 +60,19 @@ bool gt_follower_start(struct gt_follower *follower, const char *path, struct gt
     return true;
 }
 
+bool gt_follower_start_set(struct gt_follower *follower, const char *path)
+{
+    struct stat status;
+    follower->intake = (struct gt_intake){.file = -1, .pipe = -1};
+    while (gt_stat_trace(path, &status) && (size_t)status.st_size < sizeof(struct gt_file_header) &&
+           pause_briefly(follower))
+        continue;
+    if (!gt_set_open(follower->trace, path, &follower->error))
+        return false;
+    follower->saw_writer = sees_writer(follower);
+    return true;
+}
+
 /* A writer that was never seen may be in a container or on another host, and still be at work. */
 static bool has_ended(struct gt_follower *follower)
 {
@@ -68,9 +83,30 @@ static bool has_ended(struct gt_follower *follower)
     return follower->trace->finished || (follower->saw_writer && !seen);
 }
 
+static bool wait_for_set(struct gt_follower *follower, uint64_t needed_from)
+{
+    struct gt_trace *trace = follower->trace;
+    uint64_t size = trace->size;
+    /* Or deleted parts would keep their room on the disk. */
+    gt_chain_let_go(&trace->set->parts, GT_MIN(needed_from, size - 1));
+    while (!*follower->stop) {
+        /* In this order, as capture makes the next part before it closes one. */
+        bool ended = has_ended(follower), was_closed = trace->finished;
+        if (!gt_set_catch_up(trace, !ended, &follower->error))
+            return false;
+        if (trace->size > size)
+            return true;
+        if ((ended && trace->finished == was_closed) || !pause_briefly(follower))
+            break;
+    }
+    return false;
+}
+
 bool gt_follower_wait(struct gt_follower *follower, uint64_t needed_from)
 {
     struct gt_trace *trace = follower->trace;
+    if (trace->set)
+        return wait_for_set(follower, needed_from);
     gt_intake_discard(&follower->intake, GT_MIN(needed_from, trace->indexer.offset));
     while (!*follower->stop) {
         /* In this order, or the writer's last words could be missed. */

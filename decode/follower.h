@@ -1,4 +1,4 @@
-/* Keeps a trace up to date while its file grows or its pipe delivers. */
+/* Keeps a trace up to date while its file or set grows, or its pipe delivers. */
 #pragma once
 
 #include <signal.h>
@@ -22,6 +22,8 @@ struct gt_follower {
 
 /* Opens the trace from an intake, which it takes over, as soon as it has a file header. */
 bool gt_follower_start(struct gt_follower *follower, const char *path, struct gt_intake intake);
+/* The same for a rotated set. */
+bool gt_follower_start_set(struct gt_follower *follower, const char *path);
 /* Waits until the trace has grown; bytes before `needed_from` will not be read again. False at
  * the end: the file was closed, the pipe ended, or the process that was seen writing is gone. */
 bool gt_follower_wait(struct gt_follower *follower, uint64_t needed_from);

@@ -64,7 +64,8 @@ static bool create_spool(struct gt_intake *intake, enum gt_spool spool, struct g
 static bool starts_like_a_trace(const struct gt_intake *intake)
 {
     struct gt_file_header header;
-    return gt_read_at(intake->file, &header, sizeof(header), 0) && gt_file_header_is_sound(&header);
+    return gt_read_at((struct gt_storage){intake->file}, &header, sizeof(header), 0) &&
+           gt_file_header_is_sound(&header);
 }
 
 bool gt_intake_start(struct gt_intake *intake, enum gt_spool spool, struct gt_error *error)

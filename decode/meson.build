@@ -2,8 +2,10 @@ decode_lib = static_library(
   'gtdecode-core',
   files(
     'census.c',
+    'chain.c',
     'clocks.c',
     'filter.c',
+    'folder.c',
     'follower.c',
     'intake.c',
     'names.c',
@@ -18,6 +20,7 @@ decode_lib = static_library(
     'print/value.c',
     'reader.c',
     'scanner.c',
+    'set.c',
     'trace.c',
   ),
   dependencies: [format_dep, iberty_dep],

@@ -28,6 +28,7 @@ struct binding {
 
 struct probe {
     struct key key;
+    uint64_t before; /* a serial */
     struct gt_open_range *found;
 };
 
@@ -49,10 +50,12 @@ static int compare_ranges(const void *a, const void *b)
 static int seek_newest(const void *a, const void *b)
 {
     struct probe *probe = (struct probe *)a;
-    int order = compare_keys(probe->key, ((const struct gt_open_range *)b)->key);
-    if (!order)
-        probe->found = (struct gt_open_range *)b;
-    return order ? order : 1;
+    struct gt_open_range *range = (struct gt_open_range *)b;
+    int order = compare_keys(probe->key, range->key);
+    if (order || range->serial >= probe->before)
+        return order ? order : -1;
+    probe->found = range;
+    return 1;
 }
 
 static void forget(struct gt_open_ranges *ranges, struct gt_open_range *range)
@@ -98,9 +101,9 @@ static bool keep(struct gt_open_ranges *ranges, struct key key, const struct gt_
     return true;
 }
 
-static void supersede(struct gt_open_ranges *ranges, struct key key)
+static void supersede(struct gt_open_ranges *ranges, struct key key, uint64_t before)
 {
-    struct probe probe = {key, NULL};
+    struct probe probe = {key, before, NULL};
     tfind(&probe, &ranges->tree, seek_newest);
     if (probe.found)
         forget(ranges, probe.found);
@@ -116,18 +119,24 @@ bool gt_layout_is_range_open(const struct gt_layout *layout)
     return !strcmp(layout->name, "range_open") && has_key(layout);
 }
 
+bool gt_layout_is_range(const struct gt_layout *layout)
+{
+    return gt_layout_is_range_open(layout) || (!strcmp(layout->name, "range") && has_key(layout));
+}
+
 static struct binding bind(const struct gt_layout *layout)
 {
-    bool opens = gt_layout_is_range_open(layout);
-    if (!opens && (strcmp(layout->name, "range") != 0 || !has_key(layout)))
+    if (!gt_layout_is_range(layout))
         return (struct binding){0};
     return (struct binding){gt_layout_find_role(layout, GT_ROLE_START),
-                            gt_layout_find(layout, "thread_id"), opens, 0};
+                            gt_layout_find(layout, "thread_id"), gt_layout_is_range_open(layout),
+                            0};
 }
 
 bool gt_open_ranges_read(struct gt_open_ranges *ranges, struct gt_block *block)
 {
     struct binding bindings[GT_MAX_LAYOUTS];
+    uint64_t first_serial = ranges->serial;
     bool matters = false;
     for (unsigned i = 0; i < block->group_count; i++) {
         bindings[i] = bind(block->groups[i].layout);
@@ -146,9 +155,8 @@ bool gt_open_ranges_read(struct gt_open_ranges *ranges, struct gt_block *block)
         gt_group_rebuild(block, group, row, record);
         struct key key = {gt_field_value(binding->start, record),
                           gt_field_value(binding->thread, record)};
-        if (!binding->opens)
-            supersede(ranges, key);
-        else if (!keep(ranges, key, group, row))
+        supersede(ranges, key, binding->opens ? first_serial : UINT64_MAX);
+        if (binding->opens && !keep(ranges, key, group, row))
             return false;
     }
     return true;

@@ -1,5 +1,6 @@
 /* Finds the ranges that never ended. Capture writes a `range_open` for a range that is open at a
- * flush, and a later `range` with the same `thread_id` and `start` supersedes it. */
+ * flush, and a later `range` with the same `thread_id` and `start` supersedes it. So does a
+ * `range_open` in a later block, as each part of a rotated set repeats them. */
 #pragma once
 
 #include <sys/queue.h>
@@ -22,6 +23,8 @@ struct gt_open_ranges {
     struct gt_bytes scratch;
 };
 
+/* True for `range` and `range_open`. */
+bool gt_layout_is_range(const struct gt_layout *layout);
 bool gt_layout_is_range_open(const struct gt_layout *layout);
 
 /* Call for every block, in order. Once 32 MiB are kept, the oldest are reported early. False if

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "decode/open_ranges.h"
+
 /* More than a header can state, so no chunk matches it until the next segment. */
 enum {
     DEFINITIONS_BROKEN = UINT16_MAX + 1
@@ -105,6 +107,10 @@ static bool check_sequence(struct gt_reader *reader)
 {
     const struct gt_chunk_header *header = &reader->scanner.header;
     struct gt_reader_audit *audit = &reader->audit;
+    if (audit->part_base != reader->scanner.part_base) {
+        audit->part_base = reader->scanner.part_base;
+        audit->next_sequence = 0;
+    }
     if (audit->knows_sequence && header->sequence != audit->next_sequence) {
         suspect_damage(reader);
         if (header->sequence < audit->next_sequence)
@@ -159,7 +165,7 @@ static bool advance(struct gt_reader *reader)
             load_payload(reader);
         if (header->type != GT_CHUNK_DEFINITIONS && header->type != GT_CHUNK_RECORDS)
             continue;
-        if (reader->has_window && skip_segment(reader))
+        if (reader->has_window && !reader->keeps_ranges && skip_segment(reader))
             continue;
         if (header->segment != reader->segment)
             start_segment(reader, header->segment);
@@ -183,12 +189,24 @@ static size_t count_records(const struct gt_block *block)
     return records;
 }
 
+bool gt_reader_is_outside_window(const struct gt_reader *reader)
+{
+    return outside_window(reader, reader->scanner.header.time);
+}
+
+static bool is_wanted(const struct gt_reader *reader)
+{
+    for (unsigned i = 0; reader->keeps_ranges && i < reader->definitions.layout_count; i++)
+        if (gt_layout_is_range(reader->definitions.layouts[i]))
+            return true;
+    return !gt_reader_is_outside_window(reader);
+}
+
 struct gt_block *gt_reader_next(struct gt_reader *reader)
 {
     const struct gt_chunk_header *header = &reader->scanner.header;
     while (advance(reader)) {
-        if (header->type != GT_CHUNK_RECORDS || outside_window(reader, header->time) ||
-            !load_payload(reader))
+        if (header->type != GT_CHUNK_RECORDS || !is_wanted(reader) || !load_payload(reader))
             continue;
         if (gt_block_open(&reader->block, &reader->definitions, reader->zstd,
                           gt_view_of(&reader->payload)) &&

@@ -11,6 +11,7 @@ struct gt_reader {
     /* Blocks with no timed record in this range are skipped unread. Set it before reading. */
     struct gt_time_range window;
     bool has_window;
+    bool keeps_ranges; /* but not where there may be ranges, as an open one has no end to go by */
 
     struct gt_block block;
     struct gt_definitions definitions;
@@ -23,7 +24,7 @@ struct gt_reader {
     uint64_t damaged_chunks;
     /* What was seen, to hold against what the chunks and the index say should be there. */
     struct gt_reader_audit {
-        uint64_t records, lost, damage_before;
+        uint64_t records, lost, damage_before, part_base;
         uint32_t next_sequence;
         bool knows_sequence, partial, done;
         const struct gt_segment_entry *entry; /* NULL when reading the whole trace */
@@ -42,6 +43,8 @@ void gt_reader_catch_up(struct gt_reader *reader);
 
 /* The next sound block, valid until the next call, or NULL at the end. */
 struct gt_block *gt_reader_next(struct gt_reader *reader);
+/* Whether the current block has no timed record in the window. */
+bool gt_reader_is_outside_window(const struct gt_reader *reader);
 /* Reads on to the next definitions without opening any block. False at the end. */
 bool gt_reader_next_definitions(struct gt_reader *reader);
 /* Counts the current block as damaged, for when a part of it would not unpack. */

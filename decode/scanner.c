@@ -3,7 +3,10 @@
 #include <errno.h>
 #include <unistd.h>
 
-bool gt_read_at(int descriptor, void *data, size_t size, uint64_t offset)
+/* Parts number their segments alike, but neighbouring segments must differ. */
+#define SEGMENTS_APART 0x9e3779b1u
+
+static bool read_file(int descriptor, void *data, size_t size, uint64_t offset)
 {
     for (uint8_t *at = data; size;) {
         ssize_t got = pread(descriptor, at, size, (off_t)offset);
@@ -18,6 +21,17 @@ bool gt_read_at(int descriptor, void *data, size_t size, uint64_t offset)
     return true;
 }
 
+bool gt_read_at(struct gt_storage descriptor, void *data, size_t size, uint64_t offset)
+{
+    if (!descriptor.parts)
+        return read_file(descriptor.file, data, size, offset);
+    const struct gt_link *part = gt_chain_find(descriptor.parts, offset);
+    int file = gt_link_borrow(part);
+    bool whole = file >= 0 && read_file(file, data, size, offset - part->base);
+    gt_link_hand_back(part, file);
+    return whole;
+}
+
 static bool has_room_for_header(const struct gt_scanner *scanner)
 {
     return scanner->offset < scanner->end &&
@@ -27,7 +41,7 @@ static bool has_room_for_header(const struct gt_scanner *scanner)
 /* A hole holds no chunk, and can be far larger than the disk. */
 static void skip_hole(struct gt_scanner *scanner)
 {
-    off_t data = lseek(scanner->descriptor, (off_t)scanner->offset, SEEK_DATA);
+    off_t data = lseek(scanner->descriptor.file, (off_t)scanner->offset, SEEK_DATA);
     if (data >= 0 || errno == ENXIO)
         scanner->offset = GT_MIN((uint64_t)data, scanner->end);
 }
@@ -57,7 +71,7 @@ static bool resynchronise(struct gt_scanner *scanner)
     return false;
 }
 
-bool gt_scanner_next(struct gt_scanner *scanner)
+static bool next_in_file(struct gt_scanner *scanner)
 {
     struct gt_chunk_header *header = &scanner->header;
     if (!has_room_for_header(scanner))
@@ -75,6 +89,45 @@ bool gt_scanner_next(struct gt_scanner *scanner)
     scanner->header_offset = scanner->offset;
     scanner->offset += sizeof(*header) + header->payload_size;
     return true;
+}
+
+static bool next_in_part(struct gt_scanner *scanner, const struct gt_link *part)
+{
+    struct gt_scanner local = *scanner;
+    local.offset = GT_MAX(scanner->offset - part->base, sizeof(struct gt_file_header));
+    local.end = GT_MIN(scanner->end - part->base, part->size);
+    if (!has_room_for_header(&local))
+        return false;
+    local.descriptor = (struct gt_storage){gt_link_borrow(part)};
+    bool found = local.descriptor.file >= 0 && next_in_file(&local);
+    gt_link_hand_back(part, local.descriptor.file);
+    scanner->damaged_places = local.damaged_places + (local.descriptor.file < 0);
+    scanner->offset = part->base + (local.descriptor.file < 0 ? local.end : local.offset);
+    scanner->astray = local.astray;
+    if (found) {
+        scanner->header = local.header;
+        scanner->header.segment += (uint32_t)part->number * SEGMENTS_APART;
+        scanner->header_offset = part->base + local.header_offset;
+        scanner->part_base = part->base;
+    }
+    return found;
+}
+
+bool gt_scanner_next(struct gt_scanner *scanner)
+{
+    const struct gt_chain *parts = scanner->descriptor.parts;
+    if (!parts)
+        return next_in_file(scanner);
+    while (scanner->offset < scanner->end) {
+        const struct gt_link *part = gt_chain_find(parts, scanner->offset);
+        if (next_in_part(scanner, part))
+            return true;
+        if (part == gt_chain_last(parts))
+            break;
+        scanner->offset = part->base + part->size;
+        scanner->astray = false;
+    }
+    return false;
 }
 
 bool gt_scanner_payload(const struct gt_scanner *scanner, struct gt_bytes *payload)

@@ -1,14 +1,22 @@
 /* Walks a file's chunks, and finds its way back after damage. */
 #pragma once
 
+#include "decode/chain.h"
 #include "writer/format/chunk.h"
 
+/* What a trace's bytes are read through. */
+struct gt_storage {
+    int file;
+    const struct gt_chain *parts; /* of a set, in place of `file`; or NULL */
+};
+
 struct gt_scanner {
-    int descriptor;
+    struct gt_storage descriptor;
     uint64_t offset, end; /* the part of the file that is left; `end` may be moved on */
 
     struct gt_chunk_header header; /* of the current chunk */
     uint64_t header_offset;
+    uint64_t part_base; /* where its part starts; each part has its own sequence numbers */
 
     uint64_t damaged_places; /* stretches of bytes that were no chunk, or could not be read */
     bool astray;             /* `offset` is inside such a stretch */
@@ -19,5 +27,5 @@ struct gt_scanner {
 bool gt_scanner_next(struct gt_scanner *scanner);
 /* Reads the current chunk's payload. False if it is damaged or memory runs out. */
 bool gt_scanner_payload(const struct gt_scanner *scanner, struct gt_bytes *payload);
-/* False unless all `size` bytes were read. */
-bool gt_read_at(int descriptor, void *data, size_t size, uint64_t offset);
+/* False unless all `size` bytes were read, from one file. */
+bool gt_read_at(struct gt_storage descriptor, void *data, size_t size, uint64_t offset);

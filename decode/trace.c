@@ -7,7 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "decode/folder.h"
 #include "decode/intake.h"
+#include "decode/set.h"
 #include "writer/base/units.h"
 
 bool gt_fail(struct gt_error *error, const char *format, ...)
@@ -105,7 +107,7 @@ bool gt_trace_grow(struct gt_trace *trace, uint64_t size)
 static bool read_summary(struct gt_trace *trace, struct gt_error *error)
 {
     struct stat status;
-    if (!trace->path || fstat(trace->descriptor, &status))
+    if (!trace->path || !gt_trace_stat(trace, &status))
         return gt_fail(error, "%s", strerror(errno));
     trace->size = (uint64_t)status.st_size;
     if (!trace->size)
@@ -118,7 +120,7 @@ static bool read_summary(struct gt_trace *trace, struct gt_error *error)
 bool gt_trace_adopt(struct gt_trace *trace, const char *path, int descriptor,
                     struct gt_error *error)
 {
-    *trace = (struct gt_trace){.path = strdup(path), .descriptor = descriptor};
+    *trace = (struct gt_trace){.path = strdup(path), .descriptor.file = descriptor};
     if (read_summary(trace, error))
         return true;
     gt_trace_close(trace);
@@ -141,24 +143,57 @@ bool gt_trace_open_intake(struct gt_trace *trace, const char *path, struct gt_in
     return gt_trace_adopt(trace, path, gt_intake_share(intake), error);
 }
 
-bool gt_trace_open(struct gt_trace *trace, const char *path, struct gt_error *error)
+static bool open_file_or_set(struct gt_trace *trace, const char *path, struct gt_error *error)
 {
     struct gt_intake intake;
-    *trace = (struct gt_trace){.descriptor = -1};
+    if (gt_is_set(path))
+        return gt_set_open(trace, path, error);
     bool opened =
         gt_intake_open(&intake, path, error) && gt_trace_open_intake(trace, path, &intake, error);
     gt_intake_close(&intake);
     return opened;
 }
 
+bool gt_trace_open(struct gt_trace *trace, const char *path, struct gt_error *error)
+{
+    struct gt_string_list paths = {0};
+    *trace = (struct gt_trace){.descriptor.file = -1};
+    bool opened =
+        gt_list_traces(path, &paths, error) &&
+        (gt_string_list_count(&paths) == 1 ||
+         gt_fail(error, "the folder holds %u traces; name one", gt_string_list_count(&paths))) &&
+        open_file_or_set(trace, gt_listed_path(&paths, 0), error);
+    gt_string_list_free(&paths);
+    return opened;
+}
+
+static void close_file(struct gt_trace *trace)
+{
+    if (trace->descriptor.file >= 0)
+        close(trace->descriptor.file);
+    trace->descriptor.file = -1;
+}
+
+void gt_trace_let_go(struct gt_trace *trace)
+{
+    close_file(trace->set ? &trace->set->newest : trace);
+    if (trace->set)
+        gt_chain_let_go(&trace->set->parts, UINT64_MAX);
+}
+
 void gt_trace_close(struct gt_trace *trace)
 {
-    if (trace->descriptor >= 0)
-        close(trace->descriptor);
+    close_file(trace);
+    gt_set_free(trace->set);
     free(trace->path);
     gt_metadata_free(&trace->metadata);
     gt_index_free(&trace->index);
-    *trace = (struct gt_trace){.descriptor = -1};
+    *trace = (struct gt_trace){.descriptor.file = -1};
+}
+
+bool gt_trace_stat(const struct gt_trace *trace, struct stat *status)
+{
+    return !fstat((trace->set ? &trace->set->newest : trace)->descriptor.file, status);
 }
 
 bool gt_trace_is_complete(const struct gt_trace *trace, uint64_t damaged_places)
@@ -178,6 +213,9 @@ void gt_trace_explain(const struct gt_trace *trace, uint64_t damaged_places, str
     if (damaged_places) {
         gt_bytes_printf(out, "%sdamaged in %s place%s", separator,
                         gt_show_count(damaged_places).text, damaged_places == 1 ? "" : "s");
+        if (trace->set && trace->set->missing)
+            gt_bytes_printf(out, " (%s part%s missing)", gt_show_count(trace->set->missing).text,
+                            trace->set->missing == 1 ? " is" : "s are");
         separator = "; ";
     }
     if (trace->index.lost) {

@@ -1,5 +1,5 @@
-/* An open trace file. Unless it is followed, it does not change once open, so readers on several
- * threads can share it. */
+/* An open trace: a file, or a rotated set of them. Unless it is followed, it does not change once
+ * open, so readers on several threads can share it. */
 #pragma once
 
 #include "decode/scanner.h"
@@ -7,17 +7,19 @@
 #include "writer/format/metadata.h"
 
 struct gt_intake;
+struct gt_set;
 
 struct gt_trace {
     char *path;
-    int descriptor;
+    struct gt_storage descriptor;
+    struct gt_set *set; /* NULL for a single file */
     uint64_t size;
     unsigned major, minor;
     struct gt_metadata metadata;
     struct gt_index index; /* from the closing chunk, or else from the chunks' headers */
     bool finished;         /* it has a closing chunk */
 
-    uint64_t damaged_places; /* what readers do not see: the file header, malformed metadata */
+    uint64_t damaged_places; /* what readers do not see: file headers, metadata, parts */
     uint64_t wrong_clock;    /* records that gt_trace_settle_clock left out of `index.time` */
     struct gt_scanner indexer;
 };
@@ -30,7 +32,8 @@ struct gt_error {
 bool gt_fail(struct gt_error *error, const char *format, ...) GT_PRINTF(2);
 
 /* False if the file cannot be read or is not a trace. A cut or damaged trace opens. "-" is the
- * standard input. A pipe is read to its end, into a temporary file. */
+ * standard input. A pipe is read to its end, into a temporary file. `path` may also name
+ * a rotated set, or a folder with one trace in it. */
 bool gt_trace_open(struct gt_trace *trace, const char *path, struct gt_error *error);
 /* The same for an intake that is open, and stays the caller's to close. */
 bool gt_trace_open_intake(struct gt_trace *trace, const char *path, struct gt_intake *intake,
@@ -41,7 +44,11 @@ bool gt_trace_adopt(struct gt_trace *trace, const char *path, int descriptor,
 /* Takes in a file that has grown to `size`. Its start time stays, once it has one. False when
  * memory runs out. */
 bool gt_trace_grow(struct gt_trace *trace, uint64_t size);
+/* Closes its files but keeps what is known of them. A set can still be read, more slowly. */
+void gt_trace_let_go(struct gt_trace *trace);
 void gt_trace_close(struct gt_trace *trace);
+/* fstat of its file, or of its newest part. */
+bool gt_trace_stat(const struct gt_trace *trace, struct stat *status);
 
 static inline size_t gt_trace_segment_count(const struct gt_trace *trace)
 {

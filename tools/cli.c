@@ -6,9 +6,12 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "decode/clocks.h"
+#include "decode/folder.h"
+#include "decode/set.h"
 #include "writer/base/text.h"
 #include "writer/base/units.h"
 #include "writer/format/file_name.h"
@@ -89,10 +92,10 @@ static void mention_newer_sibling(const struct gt_trace *trace)
     char sibling[PATH_MAX];
     struct stat newest, status;
     unsigned newest_number = 0;
-    if (fstat(trace->descriptor, &newest))
+    if (!gt_trace_stat(trace, &newest))
         return;
-    for (unsigned number = 2;
-         gt_sibling_name(trace->path, number, sibling, sizeof(sibling)) && !stat(sibling, &status);
+    for (unsigned number = 2; gt_sibling_name(trace->path, number, sibling, sizeof(sibling)) &&
+                              gt_stat_trace(sibling, &status);
          number++) {
         if (is_newer(&status, &newest)) {
             newest = status;
@@ -103,9 +106,11 @@ static void mention_newer_sibling(const struct gt_trace *trace)
         gt_say("note: %s is newer than %s", sibling, trace->path);
 }
 
-void gt_inspect(struct gt_trace *trace)
+static void inspect_contents(struct gt_trace *trace)
 {
-    mention_newer_sibling(trace);
+    if (trace->set && trace->set->deleted)
+        gt_say("note: %s starts at part %" PRIu64 "; the earlier ones were deleted", trace->path,
+               trace->set->deleted + 1);
     gt_check_memory(gt_trace_settle_clock(trace));
     if (trace->wrong_clock)
         gt_say("note: %s has %s record%s on a wrong clock, over a year from the rest (@%" PRIu64
@@ -114,12 +119,42 @@ void gt_inspect(struct gt_trace *trace)
                trace->wrong_clock == 1 ? "" : "s", trace->index.time.first, trace->index.time.last);
 }
 
+void gt_inspect(struct gt_trace *trace)
+{
+    mention_newer_sibling(trace);
+    inspect_contents(trace);
+}
+
 void gt_open_or_die(struct gt_trace *trace, const char *path)
 {
     struct gt_error error;
     if (!gt_trace_open(trace, path, &error))
         gt_die("%s: %s", path, error.text);
     gt_inspect(trace);
+}
+
+struct gt_trace *gt_open_all_or_die(const char *path, size_t *count)
+{
+    /* Static, so that what is open when we die is no leak. */
+    static struct gt_string_list paths;
+    static struct gt_trace *traces;
+    struct gt_error error;
+    /* Each trace stays open, and a job may have more ranks than the usual 1,024 descriptors. */
+    struct rlimit files;
+    if (!getrlimit(RLIMIT_NOFILE, &files) && files.rlim_cur < files.rlim_max)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    if (!gt_list_traces(path, &paths, &error))
+        gt_die("%s: %s", path, error.text);
+    *count = gt_string_list_count(&paths);
+    traces = calloc(*count, sizeof(*traces));
+    gt_check_memory(traces);
+    for (uint32_t i = 0; i < *count; i++) {
+        if (!gt_trace_open(&traces[i], gt_listed_path(&paths, i), &error))
+            gt_die("%s: %s", gt_listed_path(&paths, i), error.text);
+        (gt_is_folder(path) ? inspect_contents : gt_inspect)(&traces[i]);
+    }
+    gt_string_list_free(&paths);
+    return traces;
 }
 
 enum gt_exit gt_judge(const struct gt_trace *trace, uint64_t damaged_places)

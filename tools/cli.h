@@ -29,11 +29,14 @@ int gt_choose(const char *option, const char *word, const char *const *choices);
 /* For an argp parser: takes the one trace file that a command reads. */
 error_t gt_parse_trace_argument(int key, char *argument, const char **path);
 
-/* For a trace just opened: mentions a newer sibling, which a later run would have written, and
- * records on a wrong clock, which it takes out of the trace's time range. */
+/* For a trace just opened: mentions a newer sibling, which a later run would have written, deleted
+ * parts, and records on a wrong clock, which it takes out of the trace's time range. */
 void gt_inspect(struct gt_trace *trace);
 /* Opens and inspects it, or dies. */
 void gt_open_or_die(struct gt_trace *trace, const char *path);
+/* Opens and inspects every trace that `path` means, or dies. The caller closes each, and frees
+ * the array. */
+struct gt_trace *gt_open_all_or_die(const char *path, size_t *count);
 /* The exit status that the trace's state calls for, with a line on stderr if it is not whole. */
 enum gt_exit gt_judge(const struct gt_trace *trace, uint64_t damaged_places);
 /* Writes to stdout and frees `text`, or dies. */

@@ -1,7 +1,9 @@
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "decode/folder.h"
 #include "decode/print/print.h"
 #include "tools/cli.h"
 #include "tools/filter_options.h"
@@ -42,14 +44,15 @@ static const struct argp argp = {
         },
     .parser = parse,
     .args_doc = "TRACE",
-    .doc =
-        "Print the records of a .gtrace file. TRACE may be a pipe, or - for the standard input.\v"
-        "Examples:\n"
-        "  gtdecode trace.gtrace | less -S\n"
-        "  gtdecode --kind kernel --name gemm --from 2s --to 3s trace.gtrace\n"
-        "  gtdecode --follow --kind range trace.gtrace\n"
-        "  gtdecode --format csv --kind memcpy trace.gtrace > copies.csv\n\n"
-        "Exit status: 0 fine, 2 bad usage or input, 3 the trace is not complete.",
+    .doc = "Print the records of a .gtrace file. TRACE may also be a rotated set, a folder of "
+           "traces, a "
+           "pipe, or - for the standard input.\v"
+           "Examples:\n"
+           "  gtdecode trace.gtrace | less -S\n"
+           "  gtdecode --kind kernel --name gemm --from 2s --to 3s trace.gtrace\n"
+           "  gtdecode --follow --kind range trace.gtrace\n"
+           "  gtdecode --format csv --kind memcpy trace.gtrace > copies.csv\n\n"
+           "Exit status: 0 fine, 2 bad usage or input, 3 the trace is not complete.",
     .children = (const struct argp_child[]){{&gt_filter_argp, 0, "Choosing records:", 0}, {0}},
 };
 
@@ -70,15 +73,33 @@ static void catch_signals(void)
             sigaction(numbers[i], &action, NULL);
 }
 
-/* Capture creates its file only at the program's first GPU activity. */
-static void await_file(const char *path)
+/* False while there is no file or set of that name, or no trace in the folder. */
+static bool find_followed(const char *given, char path[PATH_MAX])
 {
-    for (bool said = false; strcmp(path, "-") != 0 && access(path, F_OK) && errno == ENOENT;
-         said = true) {
+    struct gt_string_list paths = {0};
+    struct gt_error error;
+    struct stat status;
+    bool listed = gt_list_traces(given, &paths, &error);
+    uint32_t count = gt_string_list_count(&paths);
+    snprintf(path, PATH_MAX, "%s", listed ? gt_listed_path(&paths, 0) : given);
+    gt_string_list_free(&paths);
+    if (!listed && access(given, R_OK))
+        gt_die("%s: %s", given, error.text);
+    if (count > 1)
+        gt_die("%s: the folder holds %u traces, and --follow takes one", given, count);
+    return listed && (!strcmp(path, "-") || gt_stat_trace(path, &status) || errno != ENOENT);
+}
+
+/* Capture creates its file only at the program's first GPU activity. */
+static const char *await_trace(const char *given)
+{
+    static char path[PATH_MAX];
+    for (bool said = false; !find_followed(given, path); said = true) {
         if (!said)
-            gt_say("waiting for %s to appear", path);
+            gt_say("waiting for %s%s to appear", gt_is_folder(given) ? "a trace in " : "", given);
         usleep(50 * 1000);
     }
+    return path;
 }
 
 static bool has_relative_time(const struct gt_filter_options *filter)
@@ -101,17 +122,16 @@ static void check_follower(const struct gt_follower *follower, const char *path)
         gt_die("%s: %s", path, follower->error.text);
 }
 
-static void start_following(struct gt_follower *follower, const struct arguments *arguments,
-                            struct gt_intake intake)
+static void start_following(struct gt_follower *follower, struct arguments *arguments, bool is_pipe)
 {
     struct gt_trace *trace = follower->trace;
-    gt_follower_start(follower, arguments->path, intake);
+    arguments->print.follower = follower;
     check_follower(follower, arguments->path);
     if (arguments->follow)
         catch_signals();
     while (depends_on_whole(arguments) && !trace->index.time.first && gt_follower_wait(follower, 0))
         continue;
-    if (intake.pipe >= 0)
+    if (is_pipe)
         return;
     if (!trace->finished && !follower->saw_writer)
         gt_say("note: the program that writes %s is not running here; Ctrl-C ends the wait",
@@ -119,23 +139,54 @@ static void start_following(struct gt_follower *follower, const struct arguments
     gt_inspect(trace);
 }
 
-static void open_trace(struct arguments *arguments, struct gt_follower *follower)
+static void open_file_or_pipe(struct arguments *arguments, struct gt_follower *follower)
 {
     struct gt_intake intake;
     struct gt_error error;
-    if (arguments->follow)
-        await_file(arguments->path);
     if (!gt_intake_open(&intake, arguments->path, &error))
         gt_die("%s: %s", arguments->path, error.text);
     if (arguments->follow || (intake.pipe >= 0 && !depends_on_whole(arguments))) {
-        arguments->print.follower = follower;
-        start_following(follower, arguments, intake);
+        gt_follower_start(follower, arguments->path, intake);
+        start_following(follower, arguments, intake.pipe >= 0);
         return;
     }
     if (!gt_trace_open_intake(follower->trace, arguments->path, &intake, &error))
         gt_die("%s: %s", arguments->path, error.text);
     gt_intake_close(&intake);
     gt_inspect(follower->trace);
+}
+
+/* Returns how many there are, from `follower->trace` on. */
+static size_t open_traces(struct arguments *arguments, struct gt_follower *follower)
+{
+    size_t count = 1;
+    if (arguments->follow)
+        arguments->path = await_trace(arguments->path);
+    bool is_set = gt_is_set(arguments->path);
+    if (!arguments->follow && (is_set || gt_is_folder(arguments->path))) {
+        follower->trace = gt_open_all_or_die(arguments->path, &count);
+        return count;
+    }
+    follower->trace = calloc(1, sizeof(*follower->trace));
+    gt_check_memory(follower->trace);
+    if (is_set) {
+        gt_follower_start_set(follower, arguments->path);
+        start_following(follower, arguments, false);
+    } else {
+        open_file_or_pipe(arguments, follower);
+    }
+    return count;
+}
+
+/* A job's times all count from its earliest record. */
+static uint64_t align_starts(struct gt_trace *traces, size_t count)
+{
+    struct gt_time_range all = {0};
+    for (size_t i = 0; i < count; i++)
+        gt_time_range_widen(&all, traces[i].index.time);
+    for (size_t i = 0; i < count; i++)
+        traces[i].index.time.first = all.first;
+    return all.first;
 }
 
 /* A mistyped kind would otherwise look like a program that did no such work. */
@@ -169,23 +220,32 @@ static void report(const struct arguments *arguments, const struct gt_trace *tra
 int main(int argc, char **argv)
 {
     struct arguments arguments = {.print.filter = &arguments.filter.filter};
-    struct gt_trace trace;
     gt_parse_arguments(&argp, argc, argv, 0, &arguments);
-    struct gt_follower follower = {&trace, &interrupted, STDOUT_FILENO, arguments.follow};
-    open_trace(&arguments, &follower);
-    gt_filter_options_resolve(&arguments.filter, trace.index.time.first);
+    struct gt_follower follower = {NULL, &interrupted, STDOUT_FILENO, arguments.follow};
+    size_t count = open_traces(&arguments, &follower);
+    struct gt_trace *traces = follower.trace;
+    gt_filter_options_resolve(&arguments.filter, align_starts(traces, count));
     arguments.print.kinds_found =
         calloc(gt_string_list_count(&arguments.filter.filter.kinds) + 1, sizeof(bool));
-    gt_check_memory(arguments.print.kinds_found);
+    static uint64_t *damaged_places; /* static, so that it is no leak when we die */
+    damaged_places = calloc(count, sizeof(*damaged_places));
+    gt_check_memory(arguments.print.kinds_found && damaged_places);
 
-    struct gt_print_result result = gt_print_trace(&trace, &arguments.print, STDOUT_FILENO);
+    struct gt_print_result result =
+        gt_print_traces(traces, count, &arguments.print, STDOUT_FILENO, damaged_places);
     check_follower(&follower, arguments.path);
-    report(&arguments, &trace, result);
-    int status = gt_judge(&trace, result.damaged_places);
+    report(&arguments, traces, result);
+    enum gt_exit status = GT_EXIT_OK;
+    for (size_t i = 0; i < count; i++) {
+        if (gt_judge(&traces[i], damaged_places[i]))
+            status = GT_EXIT_INCOMPLETE;
+        gt_trace_close(&traces[i]);
+    }
     if (arguments.print.follower)
         gt_follower_close(&follower);
+    free(damaged_places);
+    free(traces);
     free(arguments.print.kinds_found);
     gt_filter_free(&arguments.filter.filter);
-    gt_trace_close(&trace);
     return status;
 }

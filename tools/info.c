@@ -1,7 +1,9 @@
 #include <inttypes.h>
+#include <stdlib.h>
 #include <time.h>
 
 #include "decode/census.h"
+#include "decode/set.h"
 #include "tools/cli.h"
 #include "tools/commands.h"
 #include "writer/base/text.h"
@@ -33,8 +35,8 @@ static const struct argp argp = {
                                      {0}},
     .parser = parse,
     .args_doc = "TRACE",
-    .doc = "Say what a trace holds, and whether it is complete. TRACE may be a pipe, or - for the "
-           "standard input.\v"
+    .doc = "Say what a trace holds, and whether it is complete. TRACE may be a rotated set, a "
+           "folder of traces, a pipe, or - for the standard input.\v"
            "Example:\n  gtrace info trace.gtrace --format json\n\n"
            "Exit status: 0 fine, 2 bad usage or input, 3 the trace is not complete.",
 };
@@ -87,10 +89,20 @@ static void put_times(struct gt_bytes *out, struct gt_time_range range)
     put_row(out, "duration", gt_view_of_text(gt_show_duration(range.last - range.first).text));
 }
 
+static struct gt_view metadata_value(const struct gt_census *census, uint32_t index)
+{
+    return gt_view_of(&GT_ITEMS(&census->metadata_values, struct gt_bytes)[index]);
+}
+
 static void put_text(struct gt_bytes *out, const struct gt_trace *trace,
                      const struct gt_census *census)
 {
     put_row(out, "file", gt_view_of_text(trace->path));
+    if (trace->set) {
+        put_label(out, "", gt_view_of_text("parts"));
+        gt_bytes_printf(out, "%" PRIu64 " to %" PRIu64 "\n", trace->set->deleted + 1,
+                        gt_chain_last(&trace->set->parts)->number);
+    }
     put_label(out, "", gt_view_of_text("size"));
     gt_bytes_put_text(out, gt_show_size(trace->size).text);
     if (census->records)
@@ -121,9 +133,9 @@ static void put_text(struct gt_bytes *out, const struct gt_trace *trace,
     }
     put_rows(out, "warning", &census->warnings.names);
     put_rows(out, "device", &census->devices);
-    for (size_t i = 0; i < gt_metadata_count(&trace->metadata); i++)
-        put_row(out, gt_metadata_key(&trace->metadata, i),
-                gt_view_of_text(gt_metadata_value(&trace->metadata, i)));
+    const struct gt_string_list *keys = &census->metadata_keys.list;
+    for (uint32_t i = 0; i < gt_string_list_count(keys); i++)
+        put_row(out, (const char *)gt_string_list_get(keys, i).data, metadata_value(census, i));
 }
 
 /* An object of names and counts, or without `counts` an array of the names. */
@@ -158,6 +170,8 @@ static void put_json(struct gt_bytes *out, const struct gt_trace *trace,
         {"start", trace->index.time.first},
         {"end", trace->index.time.last},
         {"bytes", trace->size},
+        {"parts", trace->set ? gt_chain_count(&trace->set->parts) : 1},
+        {"deleted_parts", trace->set ? trace->set->deleted : 0},
         {"format_version", trace->major},
     };
     gt_bytes_put_text(out, "{\n  \"file\": ");
@@ -172,28 +186,48 @@ static void put_json(struct gt_bytes *out, const struct gt_trace *trace,
     put_json_list(out, "warnings", &census->warnings.names, NULL);
     put_json_list(out, "devices", &census->devices, NULL);
     gt_bytes_put_text(out, "  \"metadata\": {");
-    for (size_t i = 0; i < gt_metadata_count(&trace->metadata); i++) {
+    for (uint32_t i = 0; i < gt_string_list_count(&census->metadata_keys.list); i++) {
         gt_bytes_put_text(out, i ? ",\n    " : "\n    ");
-        gt_put_json_string(out, gt_view_of_text(gt_metadata_key(&trace->metadata, i)));
+        gt_put_json_string(out, gt_string_list_get(&census->metadata_keys.list, i));
         gt_bytes_put_text(out, ": ");
-        gt_put_json_string(out, gt_view_of_text(gt_metadata_value(&trace->metadata, i)));
+        gt_put_json_string(out, metadata_value(census, i));
     }
-    gt_bytes_put_text(out, "\n  }\n}\n");
+    gt_bytes_put_text(out, "\n  }\n}");
+}
+
+static enum gt_exit describe(const struct gt_trace *trace, enum format format, size_t position,
+                             size_t count)
+{
+    struct gt_census census = {0};
+    struct gt_bytes out = {0};
+    bool is_last = position + 1 == count;
+    gt_check_memory(gt_census_take(&census, trace));
+    if (format == JSON) {
+        gt_bytes_put_text(&out, count > 1 && !position ? "[" : "");
+        put_json(&out, trace, &census);
+        gt_bytes_put_text(&out, !is_last ? ",\n" : position ? "]\n" : "\n");
+    } else {
+        put_text(&out, trace, &census);
+        gt_bytes_put_text(&out, is_last ? "" : "\n");
+    }
+    gt_print_and_free(&out);
+    enum gt_exit status = gt_judge(trace, census.damaged_places);
+    gt_census_free(&census);
+    return status;
 }
 
 int gt_command_info(int argc, char **argv)
 {
     struct arguments arguments = {0};
-    struct gt_trace trace;
-    struct gt_census census = {0};
-    struct gt_bytes out = {0};
+    enum gt_exit status = GT_EXIT_OK;
+    size_t count;
     gt_parse_arguments(&argp, argc, argv, 0, &arguments);
-    gt_open_or_die(&trace, arguments.path);
-    gt_check_memory(gt_census_take(&census, &trace));
-    (arguments.format == JSON ? put_json : put_text)(&out, &trace, &census);
-    gt_print_and_free(&out);
-    int status = gt_judge(&trace, census.damaged_places);
-    gt_census_free(&census);
-    gt_trace_close(&trace);
+    struct gt_trace *traces = gt_open_all_or_die(arguments.path, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (describe(&traces[i], arguments.format, i, count))
+            status = GT_EXIT_INCOMPLETE;
+        gt_trace_close(&traces[i]);
+    }
+    free(traces);
     return status;
 }

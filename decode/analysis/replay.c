@@ -138,8 +138,7 @@ static void play_range(struct replay *replay, const struct gt_event *range)
     if (!thread ||
         (range->trait->class == GT_OPEN_RANGE && thread->last_range_start == range->start))
         return;
-    if (range->trait->class == GT_RANGE)
-        thread->last_range_start = range->start;
+    thread->last_range_start = range->start;
     end_stretch(thread, range->start);
     gt_scope_open(&replay->scopes, &thread->scope, range);
     if (range->trait->flags & GT_SHARED_RANGE && !thread->borrowed) {

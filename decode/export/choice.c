@@ -56,7 +56,8 @@ static void keep_by_fields(struct gt_choice *choice, struct gt_group *group, uin
     for (size_t row = 0; (device || is_open || by_range) && row < group->rows.count; row++) {
         uint8_t record[GT_MAX_RECORD_BYTES];
         gt_group_rebuild(&choice->loader.reader->block, group, row, record);
-        uint64_t moment[] = {gt_value_or_zero(thread, record), gt_value_or_zero(start, record)};
+        uint64_t moment[] = {gt_value_or_zero(thread, record), gt_value_or_zero(start, record),
+                             choice->place->offset};
         if (device)
             chosen[row] &= is_on_device(&export->devices, gt_field_value(device, record));
         if (is_open)

@@ -25,6 +25,7 @@ struct surveyor {
     struct gt_survey *survey;
     struct gt_loader loader;
     struct gt_open_ranges open_ranges;
+    uint64_t chunk_offset;
 };
 
 struct gt_block *gt_open_place(struct gt_export *export, struct gt_loader *loader,
@@ -92,7 +93,8 @@ static void save_open_range(void *context, const struct gt_group *group, size_t 
     struct surveyor *surveyor = context;
     uint8_t record[GT_MAX_RECORD_BYTES];
     gt_group_rebuild(&surveyor->loader.reader->block, group, row, record);
-    uint64_t key[] = {number(group, "thread_id", record), number(group, "start", record)};
+    uint64_t key[] = {number(group, "thread_id", record), number(group, "start", record),
+                      surveyor->chunk_offset};
     gt_bytes_put(out, key, sizeof(key));
 }
 
@@ -129,6 +131,7 @@ static bool survey_block(struct surveyor *surveyor, struct gt_block *block, stru
     struct gt_stop ranges = {.place = place, .portions = GT_PORTION_RANGES};
     struct gt_stop rest = {.place = place, .portions = GT_PORTION_REST};
     bool has_ranges = false;
+    surveyor->chunk_offset = place->offset;
     for (unsigned i = 0; i < block->group_count; i++) {
         struct gt_group *group = &block->groups[i];
         has_ranges |= gt_layout_is_range(group->layout);

@@ -38,7 +38,7 @@ struct gt_survey {
     struct gt_bytes stops;            /* struct gt_stop, by their first time */
     struct gt_keyed threads, devices; /* struct gt_described */
     struct gt_keyed contexts;         /* uint64_t: the device */
-    struct gt_string_set unended;     /* thread and start of each `range_open` that stands */
+    struct gt_string_set unended;     /* thread, start and chunk of each `range_open` that stands */
     /* What the query's ranges hold: */
     struct gt_keyed stretches; /* by thread, a struct gt_bytes of sorted struct gt_time_range */
     struct gt_keyed launches;  /* correlation ids, a bit each */

@@ -18,8 +18,8 @@ extern "C" {
  * that gtdecode_next last moved to, and what they return is valid until the next move. */
 struct gtdecode;
 
-/* NULL on failure, with the cause in `error` if that is not NULL. A trace that was cut short or
- * damaged opens, and yields what is whole. */
+/* `path` is a file or a rotated set. NULL on failure, with the cause in `error` if that is not
+ * NULL. A trace that was cut short or damaged opens, and yields what is whole. */
 struct gtdecode *gtdecode_open(const char *path, char *error, size_t error_size);
 /* Accepts NULL. */
 void gtdecode_close(struct gtdecode *trace);
@@ -70,8 +70,13 @@ struct gtdecode_query {
     unsigned threads;           /* 0 for one per processor, up to 16 */
 };
 
-/* Verifies every checksum, so that damage is known before any table is read. NULL if a file is
- * no readable trace, with its name and the cause in `error` if that is not NULL. */
+/* Calls `found` with each trace that `path` means, without opening any: those in it if it is a
+ * folder, and else itself. A rotated set is one trace, under the name that its parts share. */
+bool gtdecode_job_list(const char *path, void (*found)(void *context, const char *trace),
+                       void *context, char *error, size_t error_size);
+/* Each path is a file, a rotated set or a folder of those. Verifies every checksum, so that damage
+ * is known before any table is read. NULL if a file is no readable trace, with its name and the
+ * cause in `error` if that is not NULL. */
 struct gtdecode_job *gtdecode_job_open(const char *const *paths, size_t count, char *error,
                                        size_t error_size);
 /* The same for one segment of one trace, to share a large trace out among processes. */

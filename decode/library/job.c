@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "decode/folder.h"
 #include "decode/library/pipeline.h"
 #include "decode/open_ranges.h"
 #include "writer/base/units.h"
@@ -16,7 +17,7 @@
 
 struct survey {
     struct gtdecode_job *job;
-    const char *const *paths;
+    const struct gt_string_list *paths;
     size_t segment;
 };
 
@@ -26,10 +27,24 @@ static bool fail(struct gt_job_file *file, const char *cause)
     return false;
 }
 
+/* A set's name is no file, so only its folder can be resolved. */
+static bool open_set(struct gt_job_file *file, const char *given)
+{
+    char folder[PATH_MAX], path[2 * PATH_MAX];
+    const char *name = basename(given);
+    snprintf(path, sizeof(path), "%.*s.", (int)(name - given), given);
+    if (!realpath(path, folder))
+        return fail(file, strerror(errno));
+    snprintf(path, sizeof(path), "%s/%s", folder, name);
+    return gt_trace_open(&file->trace, path, &file->error);
+}
+
 static bool open_file(struct gt_job_file *file, const char *given)
 {
     struct stat status;
     char path[PATH_MAX];
+    if (gt_is_set(given))
+        return open_set(file, given);
     if (stat(given, &status))
         return fail(file, strerror(errno));
     if (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
@@ -118,11 +133,10 @@ static void survey_file(void *context, size_t position)
 {
     const struct survey *survey = context;
     struct gt_job_file *file = &survey->job->files[position];
-    if (!open_file(file, survey->paths[position]))
+    if (!open_file(file, gt_listed_path(survey->paths, position)))
         return;
     examine(file, survey->segment);
-    close(file->trace.descriptor);
-    file->trace.descriptor = -1;
+    gt_trace_let_go(&file->trace);
 }
 
 static int by_rank(const void *a, const void *b)
@@ -151,10 +165,10 @@ static struct gt_job_file *survey_files(struct survey *survey)
     return failed;
 }
 
-static struct gtdecode_job *open_job(const char *const *paths, size_t count, size_t segment,
+static struct gtdecode_job *open_job(const struct gt_string_list *paths, size_t segment,
                                      char *error, size_t error_size)
 {
-    error_size = error ? error_size : 0;
+    size_t count = gt_string_list_count(paths);
     struct gtdecode_job *job = calloc(1, sizeof(*job) + count * sizeof(*job->files));
     if (!job) {
         snprintf(error, error_size, "%s", strerror(ENOMEM));
@@ -163,10 +177,11 @@ static struct gtdecode_job *open_job(const char *const *paths, size_t count, siz
     atomic_init(&job->users, 1);
     job->file_count = count;
     for (size_t i = 0; i < count; i++)
-        job->files[i] = (struct gt_job_file){.trace.descriptor = -1, .position = i};
+        job->files[i] = (struct gt_job_file){.trace.descriptor.file = -1, .position = i};
     const struct gt_job_file *failed = survey_files(&(struct survey){job, paths, segment});
     if (failed) {
-        snprintf(error, error_size, "%s: %s", paths[failed->position], failed->error.text);
+        snprintf(error, error_size, "%s: %s", gt_listed_path(paths, failed->position),
+                 failed->error.text);
         gtdecode_job_close(job);
         return NULL;
     }
@@ -174,16 +189,50 @@ static struct gtdecode_job *open_job(const char *const *paths, size_t count, siz
     return job;
 }
 
+static bool list_traces(const char *path, struct gt_string_list *traces, char *error,
+                        size_t error_size)
+{
+    struct gt_error cause;
+    if (gt_list_traces(path, traces, &cause))
+        return true;
+    snprintf(error, error ? error_size : 0, "%s: %s", path, cause.text);
+    return false;
+}
+
+static struct gtdecode_job *list_and_open(const char *const *paths, size_t count, size_t segment,
+                                          char *error, size_t error_size)
+{
+    struct gt_string_list traces = {0};
+    bool listed = true;
+    for (size_t i = 0; listed && i < count; i++)
+        listed = list_traces(paths[i], &traces, error, error_size);
+    struct gtdecode_job *job =
+        listed ? open_job(&traces, segment, error, error ? error_size : 0) : NULL;
+    gt_string_list_free(&traces);
+    return job;
+}
+
+bool gtdecode_job_list(const char *path, void (*found)(void *context, const char *trace),
+                       void *context, char *error, size_t error_size)
+{
+    struct gt_string_list traces = {0};
+    bool listed = list_traces(path, &traces, error, error_size);
+    for (uint32_t i = 0; listed && i < gt_string_list_count(&traces); i++)
+        found(context, gt_listed_path(&traces, i));
+    gt_string_list_free(&traces);
+    return listed;
+}
+
 struct gtdecode_job *gtdecode_job_open(const char *const *paths, size_t count, char *error,
                                        size_t error_size)
 {
-    return open_job(paths, count, EVERY_SEGMENT, error, error_size);
+    return list_and_open(paths, count, EVERY_SEGMENT, error, error_size);
 }
 
 struct gtdecode_job *gtdecode_job_open_segment(const char *path, size_t segment, char *error,
                                                size_t error_size)
 {
-    return open_job(&path, 1, GT_MIN(segment, EVERY_SEGMENT - 1), error, error_size);
+    return list_and_open(&path, 1, GT_MIN(segment, EVERY_SEGMENT - 1), error, error_size);
 }
 
 void gtdecode_job_close(struct gtdecode_job *job)
@@ -212,14 +261,19 @@ const char *gtdecode_job_kind(const struct gtdecode_job *job, size_t index)
                                                : NULL;
 }
 
-int gt_visit_start(struct gt_visit *visit, const struct gt_job_file *file)
+static bool reopen(struct gt_trace *trace, const struct gt_job_file *file)
 {
     struct stat status;
+    trace->descriptor.file = open(trace->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    return gt_trace_stat(trace, &status) && status.st_dev == file->device &&
+           status.st_ino == file->inode && (uint64_t)status.st_size >= trace->size;
+}
+
+int gt_visit_start(struct gt_visit *visit, const struct gt_job_file *file)
+{
     *visit = (struct gt_visit){.trace = file->trace};
-    visit->trace.descriptor = open(file->trace.path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (visit->trace.descriptor < 0 || fstat(visit->trace.descriptor, &status) ||
-        status.st_dev != file->device || status.st_ino != file->inode ||
-        (uint64_t)status.st_size < file->trace.size)
+    /* A set's parts are opened as they are read. */
+    if (!file->trace.set && !reopen(&visit->trace, file))
         return EIO;
     visit->reader = gt_reader_create(&visit->trace);
     return visit->reader ? 0 : ENOMEM;
@@ -228,6 +282,6 @@ int gt_visit_start(struct gt_visit *visit, const struct gt_job_file *file)
 void gt_visit_end(struct gt_visit *visit)
 {
     gt_reader_destroy(visit->reader);
-    if (visit->trace.descriptor >= 0)
-        close(visit->trace.descriptor);
+    if (visit->trace.descriptor.file >= 0)
+        close(visit->trace.descriptor.file);
 }

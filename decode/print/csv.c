@@ -22,9 +22,9 @@ static bool add_columns_of(struct gt_line *line, const struct gt_layout *layout)
     return !gt_layout_symbol(layout) || add_column(line, "demangled");
 }
 
-static bool find_columns(struct gt_line *line)
+static bool find_columns(struct gt_line *line, const struct gt_trace *trace)
 {
-    struct gt_reader *reader = gt_reader_create(line->reader->trace);
+    struct gt_reader *reader = gt_reader_create(trace);
     bool fine = reader;
     for (uint64_t generation = 0, seen = 0; fine && gt_reader_next_definitions(reader);) {
         if (generation != reader->generation)
@@ -49,10 +49,11 @@ static bool begin(struct gt_line *line, struct gt_bytes *out)
     for (size_t i = 0; i < GT_COUNT(leading); i++)
         if (!add_column(line, leading[i]))
             return false;
-    line->csv_has_more = line->options->follower && !line->reader->trace->finished;
-    if (!find_columns(line))
-        return false;
-    gt_bytes_put_text(out, "kind");
+    line->csv_has_more = line->options->follower && (!line->traces->finished || line->traces->set);
+    for (size_t i = 0; i < line->trace_count; i++)
+        if (!find_columns(line, &line->traces[i]))
+            return false;
+    gt_bytes_put_text(out, line->trace_count > 1 ? "kind,trace" : "kind");
     for (uint32_t i = 0; i < gt_string_list_count(&line->csv_columns.list); i++)
         gt_bytes_printf(out, ",%s", column_name(line, i));
     gt_bytes_put_text(out, line->csv_has_more ? ",more\n" : "\n");
@@ -121,6 +122,7 @@ static void compose(struct gt_line *line)
             fields[column] = (uint16_t)(i + 1);
     }
     gt_line_text(line, layout->name);
+    gt_line_trace_name(line, ",");
     for (uint32_t column = 0; column < count; column++) {
         gt_line_text(line, ",");
         if (fields[column])

@@ -13,6 +13,7 @@ static void compose(struct gt_line *line)
 {
     const struct gt_layout *layout = line->group->layout;
     gt_bytes_printf(&line->text, "{\"kind\":\"%s\"", layout->name);
+    gt_line_trace_name(line, ",\"trace\":");
     for (unsigned i = 0; i < layout->field_count; i++)
         put_member(line, layout->fields[i].name, &layout->fields[i], gt_render_value);
     put_member(line, "demangled", gt_layout_symbol(layout), gt_render_demangled);

@@ -40,6 +40,15 @@ void gt_line_text(struct gt_line *line, const char *text)
     gt_bytes_put_text(&line->text, text);
 }
 
+void gt_line_trace_name(struct gt_line *line, const char *lead)
+{
+    if (line->trace_count == 1)
+        return;
+    gt_line_text(line, lead);
+    gt_put_string(&line->text, line->format->syntax,
+                  gt_view_of_text(basename(line->reader->trace->path)));
+}
+
 static void end_piece(struct gt_line *line, struct piece piece)
 {
     piece.text_offset = (uint32_t)line->text_planned;

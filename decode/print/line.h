@@ -31,6 +31,8 @@ extern const struct gt_line_format gt_text_format, gt_jsonl_format, gt_csv_forma
 struct gt_line {
     const struct gt_line_format *format;
     const struct gt_print_options *options;
+    const struct gt_trace *traces; /* all that are printed */
+    size_t trace_count;
     struct gt_reader *reader;
     struct gt_string_set csv_columns;
     bool csv_has_more; /* a last column takes the fields that have none of their own */
@@ -56,6 +58,8 @@ struct gt_line {
 };
 
 void gt_line_text(struct gt_line *line, const char *text);
+/* `lead` and the file name of the record's trace, if there are several. */
+void gt_line_trace_name(struct gt_line *line, const char *lead);
 void gt_line_field(struct gt_line *line, const struct gt_field *field, gt_render *render);
 /* Whether the record has this field. Reserved fields and NULL never count. */
 bool gt_line_has(struct gt_line *line, const struct gt_field *field);

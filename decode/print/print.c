@@ -23,7 +23,7 @@ struct printer {
     struct gt_open_ranges open_ranges;
     struct gt_unended_layouts unended;
 
-    uint64_t kinds_generation;
+    uint64_t last_generation, kinds_generation;
     unsigned kinds_checked;
 
     uint8_t passed[GT_MAX_CHUNK_RECORDS]; /* from each group's `first_row` */
@@ -44,9 +44,7 @@ static bool is_held_back(const struct printer *printer, const struct gt_group *g
 static bool select_group(struct printer *printer, struct gt_block *block, struct gt_group *group)
 {
     uint8_t *passed = printer->passed + group->first_row;
-    /* Like any record without an end, an open range lies in no window. */
-    if (!gt_filter_admits_layout(printer->selection.filter, group->layout) ||
-        (printer->selection.filter->has_window && is_held_back(printer, group))) {
+    if (!gt_filter_admits_layout(printer->selection.filter, group->layout)) {
         memset(passed, 0, group->rows.count);
         return true;
     }
@@ -179,8 +177,6 @@ static bool await_more(struct printer *printer)
 static void print_all(struct printer *printer)
 {
     struct gt_line *line = &printer->line;
-    if (line->format->begin && !line->format->begin(line, &printer->outlet.pending))
-        fail(printer, ENOMEM);
     do {
         for (struct gt_block *block;
              !printer->outlet.error && (block = gt_reader_next(line->reader));) {
@@ -191,38 +187,66 @@ static void print_all(struct printer *printer)
         }
     } while (await_more(printer));
     gt_open_ranges_finish(&printer->open_ranges);
-    gt_outlet_write(&printer->outlet);
-    printer->result.error = printer->outlet.error;
-    printer->result.damaged_places = gt_reader_damaged_places(line->reader);
 }
 
-struct gt_print_result gt_print_trace(const struct gt_trace *trace,
-                                      const struct gt_print_options *options, int out)
+/* Returns the damaged places. */
+static uint64_t print_trace(struct printer *printer, const struct gt_trace *trace)
+{
+    struct gt_reader *reader = printer->line.reader = gt_reader_create(trace);
+    if (!reader) {
+        fail(printer, ENOMEM);
+        return 0;
+    }
+    /* So that nothing cached for the trace before is taken for this one's. */
+    reader->generation = printer->last_generation + 1;
+    printer->result.clock_steps.has_previous = false;
+    gt_selection_start(&printer->selection, printer->line.options->filter, reader);
+    print_all(printer);
+    uint64_t damaged_places = gt_reader_damaged_places(reader);
+    printer->last_generation = reader->generation;
+    gt_selection_free(&printer->selection);
+    gt_reader_destroy(reader);
+    return damaged_places;
+}
+
+struct gt_print_result gt_print_traces(const struct gt_trace *traces, size_t count,
+                                       const struct gt_print_options *options, int out,
+                                       uint64_t *damaged_places)
 {
     static const struct gt_line_format *const formats[] = {
         [GT_PRINT_TEXT] = &gt_text_format,
         [GT_PRINT_JSONL] = &gt_jsonl_format,
         [GT_PRINT_CSV] = &gt_csv_format,
     };
-    struct gt_print_result result = {.error = ENOMEM};
     struct printer *printer = calloc(1, sizeof(*printer));
-    struct gt_reader *reader = gt_reader_create(trace);
-    if (printer && reader) {
-        printer->line.format = formats[options->format];
-        printer->line.options = options;
-        printer->line.reader = reader;
-        printer->pairs_ranges = !gt_filter_names_kind(options->filter, "range_open");
-        printer->open_ranges = (struct gt_open_ranges){save_open_range, print_open_range, printer};
-        gt_outlet_start(&printer->outlet, out);
-        gt_selection_start(&printer->selection, options->filter, reader);
-        print_all(printer);
-        result = printer->result;
-        gt_selection_free(&printer->selection);
-        gt_unended_layouts_free(&printer->unended);
-        gt_line_free(&printer->line);
-        gt_outlet_free(&printer->outlet);
+    if (!printer)
+        return (struct gt_print_result){.error = ENOMEM};
+    struct gt_line *line = &printer->line;
+    line->format = formats[options->format];
+    line->options = options;
+    line->traces = traces;
+    line->trace_count = count;
+    printer->pairs_ranges = !gt_filter_names_kind(options->filter, "range_open");
+    printer->open_ranges = (struct gt_open_ranges){save_open_range, print_open_range, printer};
+    gt_outlet_start(&printer->outlet, out);
+    if (line->format->begin && !line->format->begin(line, &printer->outlet.pending))
+        fail(printer, ENOMEM);
+    for (size_t i = 0; i < count && !printer->outlet.error; i++) {
+        damaged_places[i] = print_trace(printer, &traces[i]);
+        printer->result.damaged_places += damaged_places[i];
     }
-    gt_reader_destroy(reader);
+    gt_outlet_write(&printer->outlet);
+    struct gt_print_result result = printer->result;
+    result.error = printer->outlet.error;
+    gt_unended_layouts_free(&printer->unended);
+    gt_line_free(line);
+    gt_outlet_free(&printer->outlet);
     free(printer);
     return result;
+}
+
+struct gt_print_result gt_print_trace(const struct gt_trace *trace,
+                                      const struct gt_print_options *options, int out)
+{
+    return gt_print_traces(trace, 1, options, out, &(uint64_t){0});
 }

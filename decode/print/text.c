@@ -179,6 +179,7 @@ static void compose(struct gt_line *line)
     for (unsigned i = 0; i < layout->field_count; i++)
         if (is_detail(line, &layout->fields[i]) && gt_line_has(line, &layout->fields[i]))
             gt_line_field(line, &layout->fields[i], render_detail);
+    gt_line_trace_name(line, "  trace=");
     gt_line_text(line, "\n");
 }
 

@@ -157,7 +157,7 @@ def test_unreadable_input_gets_one_line_and_status_2(work, tool, content, cause)
 
 
 @TOOLS
-def test_a_folder_is_not_a_trace(work, tool):
+def test_a_folder_without_traces_is_refused(work, tool):
     assert "folder" in work.run(*tool, ".", status=2).stderr
 
 

@@ -199,7 +199,7 @@ def test_only_ranges_that_never_ended_show_as_open(work):
     wanted += [ended(epoch, 0), ended(twin, 0)]
     assert work.decode(status=3) == work.decode("-k", "range", status=3) == wanted
     assert work.decode("-n", "twin", status=3) == [ended(twin, 0)]
-    assert work.decode("--to", "1s", status=3) == wanted[:3]
+    assert work.decode("--to", "1s", status=3) == wanted
     assert work.decode("-k", "range_open", status=3) == [epoch, nested, step, twin, quick, last]
     assert [(r["kind"], r["name"], r["end"]) for r in csv_rows(work, 3)] == [
         ("range", r["name"], str(r["end"])) for r in wanted

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "decode/folder.h"
 #include "tools/cli.h"
 #include "tools/diff/baseline_file.h"
 #include "tools/diff/digest.h"
@@ -103,7 +104,7 @@ static bool is_baseline(const char *path)
     struct stat status;
     struct gt_trace trace;
     struct gt_error error;
-    if (stat(path, &status))
+    if (!gt_stat_trace(path, &status))
         gt_die("%s: %s", path, strerror(errno));
     if (S_ISDIR(status.st_mode) || has_trace_name(path))
         return false;
@@ -145,7 +146,7 @@ static void add_run(struct gt_side *side, const char *path)
 {
     struct stat status;
     bool added;
-    if (stat(path, &status))
+    if (!gt_stat_trace(path, &status))
         gt_die("%s: %s", path, strerror(errno));
     uint64_t file[] = {status.st_dev, status.st_ino};
     gt_check_memory(gt_string_set_add(&batch.files, file, sizeof(file), &added) != GT_NO_ID);

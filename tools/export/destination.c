@@ -68,7 +68,7 @@ static void refuse_inputs(const struct stat *existing, const struct gt_job *job)
 {
     struct stat input;
     for (size_t i = 0; S_ISREG(existing->st_mode) && i < gt_job_size(job); i++)
-        if (!fstat(gt_job_process(job, i)->trace.descriptor, &input) &&
+        if (gt_trace_stat(&gt_job_process(job, i)->trace, &input) &&
             input.st_dev == existing->st_dev && input.st_ino == existing->st_ino)
             gt_die("%s is one of the traces to export; choose another name with -o", wanted.path);
 }

@@ -1,13 +1,7 @@
 #include "tools/report/job_files.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <limits.h>
 #include <stdlib.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
 
-#include "decode/clocks.h"
 #include "tools/cli.h"
 
 static bool is_in_job(const struct gt_job *job, const struct gt_trace *trace)
@@ -16,7 +10,7 @@ static bool is_in_job(const struct gt_job *job, const struct gt_trace *trace)
     for (size_t i = 0; i < gt_job_size(job); i++) {
         const struct gt_trace *other = &gt_job_process(job, i)->trace;
         if (other->size == trace->size && other->index.time.first == trace->index.time.first &&
-            !fstat(trace->descriptor, &new) && !fstat(other->descriptor, &old) &&
+            gt_trace_stat(trace, &new) && gt_trace_stat(other, &old) &&
             new.st_dev == old.st_dev &&new.st_ino == old.st_ino)
             return true;
     }
@@ -31,57 +25,13 @@ static void add(struct gt_job *job, struct gt_trace *trace)
         gt_check_memory(gt_job_add(job, trace));
 }
 
-static int is_trace_name(const struct dirent *entry)
-{
-    const char *extension = strrchr(entry->d_name, '.');
-    return entry->d_name[0] != '.' && extension && !strcmp(extension, ".gtrace");
-}
-
-static void add_folder(struct gt_job *job, const char *folder)
-{
-    struct dirent **entries;
-    int count = scandir(folder, &entries, is_trace_name, versionsort);
-    if (count < 0)
-        gt_die("%s: %s", folder, strerror(errno));
-    if (!count) {
-        free(entries);
-        gt_die("%s: the folder holds no .gtrace files", folder);
-    }
-    struct gt_error error;
-    char path[PATH_MAX + NAME_MAX];
-    bool opened = true;
-    for (int i = 0; i < count; i++) {
-        struct gt_trace trace;
-        if (opened) {
-            snprintf(path, sizeof(path), "%s%s%s", folder,
-                     folder[strlen(folder) - 1] == '/' ? "" : "/", entries[i]->d_name);
-            opened = gt_trace_open(&trace, path, &error);
-        }
-        if (opened) {
-            gt_check_memory(gt_trace_settle_clock(&trace));
-            add(job, &trace);
-        }
-        free(entries[i]);
-    }
-    free(entries);
-    if (!opened)
-        gt_die("%s: %s", path, error.text);
-}
-
 void gt_add_traces(struct gt_job *job, const char *path)
 {
-    /* Each trace stays open, and a job may have more ranks than the usual 1,024 descriptors. */
-    struct rlimit files;
-    if (!getrlimit(RLIMIT_NOFILE, &files) && files.rlim_cur < files.rlim_max)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-    struct stat status;
-    if (!stat(path, &status) && S_ISDIR(status.st_mode)) {
-        add_folder(job, path);
-        return;
-    }
-    struct gt_trace trace;
-    gt_open_or_die(&trace, path);
-    add(job, &trace);
+    size_t count;
+    struct gt_trace *traces = gt_open_all_or_die(path, &count);
+    for (size_t i = 0; i < count; i++)
+        add(job, &traces[i]);
+    free(traces);
 }
 
 enum naming {

@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from gtdecode._library import Handle, Trace, TraceError
+from gtdecode._library import Handle, Trace, TraceError, list_traces
 
 PathName = str | os.PathLike[str]
 Source = PathName | Iterable[PathName]
@@ -22,14 +22,10 @@ class IncompleteTraceWarning(UserWarning):
 
 
 def find_traces(source: Source) -> list[Path]:
-    """The files meant by a path or several, each once. A folder means its *.gtrace files."""
+    """The traces meant by a path or several, each once."""
     found: list[Path] = []
     for name in [source] if isinstance(source, str | os.PathLike) else source:
-        path = Path(name).expanduser()
-        inside = sorted(path.glob("[!.]*.gtrace")) if path.is_dir() else [path]
-        if not inside:
-            raise TraceError(f"{path}: the folder holds no .gtrace file")
-        found += inside
+        found += list_traces(Path(name).expanduser())
     if not found:
         raise TraceError("no trace given")
     return list({os.path.realpath(path): path for path in found}.values())
@@ -105,7 +101,7 @@ class Job:
 
 
 def open(source: Source) -> Job:
-    """Opens a trace file, a folder of a job's traces, or a list of either.
+    """Opens a trace file, a rotated set, a folder of a job's traces, or a list of those.
 
     Raises TraceError for what is no trace, and gives an IncompleteTraceWarning if records are
     missing from one.

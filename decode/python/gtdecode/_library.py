@@ -21,7 +21,7 @@ class TraceError(Exception):
 
 @dataclass(frozen=True)
 class Trace:
-    """One file of a job. `problem` says why it is not complete, or is None."""
+    """One file or rotated set of a job. `problem` says why it is not complete, or is None."""
 
     path: Path
     rank: int
@@ -60,6 +60,8 @@ def _declare(name: str, result: Any, *arguments: Any) -> Callable[..., Any]:
     return ctypes.CFUNCTYPE(result, *arguments)((f"gtdecode_job_{name}", _library))
 
 
+_Found = ctypes.CFUNCTYPE(None, c_void_p, c_char_p)
+_list = _declare("list", c_bool, c_char_p, _Found, c_void_p, c_char_p, c_size_t)
 _open = _declare("open", c_void_p, POINTER(c_char_p), c_size_t, c_char_p, c_size_t)
 _open_segment = _declare("open_segment", c_void_p, c_char_p, c_size_t, c_char_p, c_size_t)
 _close = _declare("close", None, c_void_p)
@@ -77,6 +79,13 @@ def _checked(function: Callable[..., Any], *arguments: Any) -> Any:
     if not result:
         raise TraceError(os.fsdecode(error.value))
     return result
+
+
+def list_traces(path: Path) -> list[Path]:
+    """The traces in a folder, or else the path itself."""
+    found: list[bytes] = []
+    _checked(_list, os.fsencode(path), _Found(lambda _, trace: found.append(trace)), None)
+    return [Path(os.fsdecode(trace)) for trace in found]
 
 
 def _strings(items: Sequence[str | Path]) -> "ctypes.Array[c_char_p]":
