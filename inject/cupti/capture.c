@@ -309,6 +309,16 @@ static bool refused(const char *what, int result)
     return give_up(reason);
 }
 
+static enum gt_sharing sharing_for(const struct gt_session *session)
+{
+    if (session->settings.subscribers != GT_SUBSCRIBERS_SEVERAL)
+        return GT_SHARE_NEVER;
+    /* These modes hold for the whole process, and CUPTI refuses them once it is shared. */
+    if (session->settings.hardware_trace || session->kinds.has[GT_CUPTI_ACTIVITY_KIND_GRAPH_TRACE])
+        return GT_SHARE_IF_TAKEN;
+    return GT_SHARE_IF_POSSIBLE;
+}
+
 static bool connect_to_cupti(void)
 {
     char reason[PATH_MAX];
@@ -322,8 +332,7 @@ static bool connect_to_cupti(void)
         return give_up(reason);
     }
     /* After a failure here, further calls can crash. */
-    bool share = capture.session->settings.subscribers == GT_SUBSCRIBERS_SEVERAL;
-    int result = gt_cupti_subscribe(cupti, share, on_event);
+    int result = gt_cupti_subscribe(cupti, sharing_for(capture.session), on_event);
     return !result || refused("start", result);
 }
 

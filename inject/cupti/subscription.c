@@ -102,9 +102,15 @@ static bool subscribe_shared(struct gt_cupti *cupti, gt_cupti_callback *callback
     return true;
 }
 
-int gt_cupti_subscribe(struct gt_cupti *cupti, bool share, gt_cupti_callback *callback)
+int gt_cupti_subscribe(struct gt_cupti *cupti, enum gt_sharing sharing, gt_cupti_callback *callback)
 {
     /* Sharing also needs a recent driver, which only trying reveals. */
-    cupti->shared = share && can_share(cupti) && subscribe_shared(cupti, callback);
-    return cupti->shared ? GT_CUPTI_SUCCESS : cupti->Subscribe(&cupti->subscriber, callback, NULL);
+    cupti->shared =
+        sharing == GT_SHARE_IF_POSSIBLE && can_share(cupti) && subscribe_shared(cupti, callback);
+    if (cupti->shared)
+        return GT_CUPTI_SUCCESS;
+    int result = cupti->Subscribe(&cupti->subscriber, callback, NULL);
+    if (result == GT_CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED && sharing == GT_SHARE_IF_TAKEN)
+        cupti->shared = can_share(cupti) && subscribe_shared(cupti, callback);
+    return cupti->shared ? GT_CUPTI_SUCCESS : result;
 }

@@ -6,5 +6,12 @@
 
 #include "inject/cupti/api.h"
 
+enum gt_sharing {
+    GT_SHARE_NEVER,
+    GT_SHARE_IF_TAKEN, /* only where another tool came first */
+    GT_SHARE_IF_POSSIBLE
+};
+
 /* Sets `cupti->subscriber` and `cupti->shared`, and returns a CUptiResult. */
-int gt_cupti_subscribe(struct gt_cupti *cupti, bool share, gt_cupti_callback *callback);
+int gt_cupti_subscribe(struct gt_cupti *cupti, enum gt_sharing sharing,
+                       gt_cupti_callback *callback);

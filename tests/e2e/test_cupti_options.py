@@ -66,7 +66,7 @@ def test_no_option_is_touched_by_default(work):
         ("GTRACE_SYNC_RECORDS", "completed", "AllSyncRecords 0", "attribute 16 0"),
         ("GTRACE_ALLOCATION_SOURCE", 1, "AllocationSource 1", "attribute 14 1"),
         ("GTRACE_EVENT_TIMESTAMPS", 1, "CudaEventDeviceTimestamps 1", "attribute 17 1"),
-        ("GTRACE_HARDWARE_TRACE", 1, "HWTrace 1", "attribute 13 1"),
+        ("GTRACE_HARDWARE_TRACE", 1, "HWTrace 1", None),
         ("GTRACE_DEVICE_BUFFER_SIZE", "8M", "attribute 0 8388608", None),
         ("GTRACE_CDP_BUFFER_SIZE", "1K", "attribute 1 1024", None),
         ("GTRACE_DEVICE_BUFFER_LIMIT", 500, "attribute 2 500", None),
@@ -81,12 +81,16 @@ def test_options(work, release, variable, value, older, shared):
     )
 
 
-@pytest.mark.parametrize(
-    ("release", "options"), [(harness.MAIN_RELEASE, []), (NEWEST, ["attribute 20 1"])]
-)
-def test_whole_graphs(work, release, options):
-    calls, _ = asked(work, release, GTRACE_GRAPHS="graph")
-    assert "enable graph_trace" in calls and options_in(calls) == options
+@pytest.mark.parametrize("release", [harness.MAIN_RELEASE, NEWEST])
+def test_whole_graphs(work, release):
+    calls, warnings = asked(work, release, GTRACE_GRAPHS="graph")
+    assert "enable graph_trace" in calls and (options_in(calls), warnings) == ([], [])
+
+
+def test_a_process_wide_mode_yields_to_a_tool_that_came_first(work):
+    _, (warning,) = asked(work, NEWEST, GTRACE_HARDWARE_TRACE=1, SIM_OTHER_TOOL=1)
+    assert "refuses GTRACE_HARDWARE_TRACE" in warning
+    assert work.info()["metadata"]["cupti_subscribers"] == "several"
 
 
 def test_an_option_that_this_cupti_lacks_gets_one_line(work):

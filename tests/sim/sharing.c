@@ -53,6 +53,10 @@ CUptiResult cuptiActivitySetAttribute_v2(CUpti_SubscriberHandle handle,
                                          void *value)
 {
     check(handle);
+    /* CUPTI takes these only before a subscriber has asked to share. */
+    if (attribute == CUPTI_ACTIVITY_ATTR_ENABLE_HES ||
+        attribute == CUPTI_ACTIVITY_ATTR_ENABLE_MULTI_SUBSCRIBER_GRAPH_TRACE)
+        return CUPTI_ERROR_NOT_SUPPORTED;
     return sim_set_attribute(attribute, size, value);
 }
 
