@@ -14,6 +14,7 @@
 
 GT_EXPORT int InitializeInjection(void);
 GT_EXPORT int InitializeInjectionNvtx2(gt_nvtx_get_table *get_table);
+GT_EXPORT int InitializeInjectionNvtxExtension(const struct gt_nvtx_extension *extension);
 GT_EXPORT void acc_register_library(void *register_function, void *unregister_function,
                                     void *lookup);
 GT_EXPORT struct gt_openmp_tool *ompt_start_tool(unsigned version, const char *runtime);
@@ -41,6 +42,11 @@ int InitializeInjectionNvtx2(gt_nvtx_get_table *get_table)
     bool attached = session && gt_nvtx_attach(session, get_table);
     errno = saved_errno;
     return attached;
+}
+
+int InitializeInjectionNvtxExtension(const struct gt_nvtx_extension *extension)
+{
+    return gt_nvtx_attach_extension(extension);
 }
 
 /* Sets `*function` to the one that ours hides by being preloaded, or to NULL. */

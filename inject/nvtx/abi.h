@@ -71,3 +71,26 @@ struct gt_nvtx_callbacks {
 };
 
 typedef const void *gt_nvtx_get_table(uint32_t id);
+
+/* X(name, slot): the payload extension's calls that share stacks and ids with the core's. */
+#define GT_NVTX_PAYLOAD_CALLS(X) \
+    X(RangePushPayload, 3)       \
+    X(RangePopPayload, 4)        \
+    X(RangeStartPayload, 5)      \
+    X(RangeEndPayload, 6)
+
+enum {
+    GT_NVTX_EXT_PAYLOAD_MODULEID = 2
+};
+
+struct gt_nvtx_segment {
+    size_t id, slot_count;
+    intptr_t *slots;
+};
+
+/* The leading members of nvtxExtModuleInfo_t. */
+struct gt_nvtx_extension {
+    uint16_t version, size, module, compatibility;
+    size_t segment_count;
+    struct gt_nvtx_segment *segments;
+};

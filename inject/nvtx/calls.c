@@ -247,6 +247,28 @@ static void on_DomainRangeEnd(handle domain, uint64_t id)
     on_RangeEnd(id);
 }
 
+/* Either half of a range may be one of these and the other a core call, so they must be followed
+ * even though their payloads are not read. */
+static int on_RangePushPayload(handle domain, const void *payloads, size_t count)
+{
+    return on_DomainRangePushEx(domain, NULL);
+}
+
+static int on_RangePopPayload(handle domain, const void *payloads, size_t count)
+{
+    return on_DomainRangePop(domain);
+}
+
+static uint64_t on_RangeStartPayload(handle domain, const void *payloads, size_t count)
+{
+    return on_DomainRangeStartEx(domain, NULL);
+}
+
+static void on_RangeEndPayload(handle domain, uint64_t id, const void *payloads, size_t count)
+{
+    on_RangeEnd(id);
+}
+
 static void on_DomainMarkEx(handle domain, attributes given)
 {
     struct gt_nvtx_thread *thread = enter();
@@ -383,6 +405,19 @@ bool gt_nvtx_attach(const struct gt_session *session, gt_nvtx_get_table *get_tab
             *places[calls[i].number] = calls[i].function;
     }
     return attached;
+}
+
+bool gt_nvtx_attach_extension(const struct gt_nvtx_extension *extension)
+{
+    if (!attached || extension->module != GT_NVTX_EXT_PAYLOAD_MODULEID || !extension->segment_count)
+        return attached;
+    const struct gt_nvtx_segment *segment = extension->segments;
+#define FILL(name, slot)              \
+    if ((slot) < segment->slot_count) \
+        segment->slots[slot] = (intptr_t)on_##name;
+    GT_NVTX_PAYLOAD_CALLS(FILL)
+#undef FILL
+    return true;
 }
 
 void gt_nvtx_after_fork(void)

@@ -9,6 +9,8 @@
 
 /* Points one library's NVTX calls at us, if the settings have a use for them. Starts nothing. */
 bool gt_nvtx_attach(const struct gt_session *session, gt_nvtx_get_table *get_table);
+/* The same for an extension, which NVTX offers only after the core. */
+bool gt_nvtx_attach_extension(const struct gt_nvtx_extension *extension);
 /* At exit: hands the writer what is left, open ranges included. */
 void gt_nvtx_finish(uint64_t deadline);
 /* For the child of a fork, which keeps the names and starts afresh at its next event. */

@@ -184,6 +184,33 @@ def test_the_cpp_header(work, unsanitized):
     assert fields(found["read"], *described) == ("solver", "io", 0xFF010203, 42)
 
 
+MIXED_WITH_PAYLOADS = """
+#include <nvtx3/nvToolsExtPayload.h>
+int main(void)
+{
+    nvtxRangePushA("outer");
+    nvtxRangePushPayload(NULL, NULL, 0);
+    nvtxRangePop();
+    nvtxMarkA("within");
+    nvtxRangePopPayload(NULL, NULL, 0);
+    nvtxRangeEndPayload(NULL, nvtxRangeStartA("started"), NULL, 0);
+    nvtxRangeEnd(nvtxRangeStartPayload(NULL, NULL, 0));
+    return !nvtxDomainIsEnabled(NULL);
+}
+"""
+
+
+def test_payload_calls_pair_with_plain_ones(work, unsanitized):
+    include = sysconfig.get_path("purelib") + "/nvidia/cu13/include"
+    (work.folder / "mixed.c").write_text(MIXED_WITH_PAYLOADS)
+    work.run("cc", "-I", include, "mixed.c", "-ldl")
+    work.run("./a.out", LD_PRELOAD=LIBRARY)
+    ranges = work.annotations("range")
+    assert Counter(r["name"] for r in ranges if r["end"]) == {"outer": 1, "started": 1, None: 2}
+    (mark,) = work.annotations("mark")
+    assert by_name(ranges)["outer"]["end"] >= mark["start"]
+
+
 def test_the_python_package(work, unsanitized):
     work.run(GTRACE, "record", sys.executable, "-c", PYTHON_CLIENT)
     found = by_name(work.decode())
