@@ -398,11 +398,20 @@ static bool start_flusher(void)
     return !gt_flusher_start(&capture.flusher) || give_up("cannot start a thread");
 }
 
+/* Subscribing would lock the program's own profiler out. */
+static bool needs_cupti(const struct gt_session *session)
+{
+    const struct gt_kind_set *kinds = &session->kinds;
+    return memchr(kinds->has, true, sizeof(kinds->has)) ||
+           memchr(kinds->if_known, true, sizeof(kinds->if_known)) ||
+           gt_window_trigger(&session->settings) == GT_TRIGGER_PROFILER_API;
+}
+
 void gt_cupti_start(struct gt_session *session)
 {
     static const struct gt_window_source source = {begin, end, drain};
     capture = (struct capture){.session = session};
-    if (!connect_to_cupti())
+    if (!needs_cupti(session) || !connect_to_cupti())
         return;
     if (!start_writer() || !register_callbacks() || !start_flusher()) {
         capture.cupti.Unsubscribe(capture.cupti.subscriber);

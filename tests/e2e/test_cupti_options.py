@@ -210,3 +210,16 @@ def test_when_another_tool_has_cupti_nvtx_is_still_recorded(work):
     lines = ["init", "push step", "launch 1", "pop"]
     said = work.steps(lines, CUDA_INJECTION64_PATH=LIBRARY, SIM_OTHER_TOOL=1)
     assert "another profiler" in said and {r["name"] for r in work.decode()} == {"step"}
+
+
+def test_nvtx_alone_leaves_cupti_to_the_program(work):
+    lines = ["init", "push step", "launch 1", "pop"]
+    work.steps(lines, CUDA_INJECTION64_PATH=LIBRARY, GTRACE_KINDS="nvtx")
+    assert {r["name"] for r in work.decode()} == {"step"}
+    assert "cupti_path" not in work.info()["metadata"]
+
+
+def test_nvtx_alone_still_follows_the_profiler_api(work):
+    lines = ["init", "push early", "pop", "start", "push step", "pop", "stop"]
+    work.steps(lines, CUDA_INJECTION64_PATH=LIBRARY, GTRACE_KINDS="nvtx", GTRACE_PROFILER_API=1)
+    assert {r["name"] for r in work.decode()} == {"step"}
