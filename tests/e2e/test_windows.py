@@ -249,3 +249,9 @@ def test_only_the_owner_is_obeyed(work, unsanitized):
         assert work.run(sys.executable, "-c", RAW_START, pid, 0).stdout == "True\n"
         program.do("launch 2")
     assert windows(work) == [[2]]
+
+
+@pytest.mark.parametrize("flag", ["--range-skip", "--range-count"])
+def test_counting_ranges_needs_a_range(work, flag):
+    ran = work.run(GTRACE, "record", flag, 5, "--", "echo", "ran", status=2)
+    assert "need --range NAME" in ran.stderr and ran.stdout == ""

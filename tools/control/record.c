@@ -233,6 +233,8 @@ int gt_command_record(int argc, char **argv)
     struct gt_settings settings = current_settings();
     if (gt_settings_conflict(&settings))
         gt_die("%s", gt_settings_conflict(&settings));
+    if ((settings.range_skip || settings.range_count > 1) && !(settings.range && *settings.range))
+        gt_die("--range-skip and --range-count need --range NAME");
     gt_find_inject_library(library);
     gt_set_injection_variables(library, !arguments.no_preload);
     gt_exit_like(arguments.repeat ? gt_repeat(arguments.repeat, record_once, arguments.command)
