@@ -386,7 +386,9 @@ static bool register_callbacks(void)
     uint8_t zeroed = 1;
     size_t size = sizeof(zeroed);
     cupti->ActivitySetAttribute(GT_CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &zeroed);
-    cupti->SetThreadIdType(GT_CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
+    if (cupti->SetThreadIdType(GT_CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM))
+        gt_session_warn(capture.session, "CUPTI refuses to give system thread ids, so its calls "
+                                         "will not match NVTX ranges");
     int result = cupti->ActivityRegisterCallbacks(on_request, on_complete);
     return !result || refused("take our buffers", result);
 }

@@ -80,7 +80,7 @@ static void choose(struct listener *listeners, size_t count, const char *target,
                relation, target);
     if (!ours)
         gt_die("no %s process %s '%s': run the program with `gtrace record%s`, and let it reach "
-               "its first CUDA or NVTX call",
+               "its first CUDA call, mark or range",
                sort, relation, target, needs_armed ? " --armed" : "");
 }
 
