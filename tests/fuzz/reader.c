@@ -62,7 +62,7 @@ static void print(const struct gt_trace *trace, unsigned options)
                                       .kinds_found = found};
     gt_print_trace(trace, &chosen, out);
     size_t size = (size_t)lseek(out, 0, SEEK_CUR);
-    REQUIRE(gt_read_at(out, text, size, 0));
+    REQUIRE(pread(out, text, size, 0) == (ssize_t)size);
     REQUIRE(!memchr(text, '\033', size) && !memchr(text, '\r', size) && !memchr(text, 0, size));
     close(out);
     gt_filter_free(&filter);
