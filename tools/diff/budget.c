@@ -164,13 +164,11 @@ static void set(struct parser *parser, const char *name, const char *value)
         MISTAKE(parser, "%s is set twice in this section", key_names[key]);
     *parser->seen |= 1 << key;
     if (!rule) {
-        double percent = parse_percent(parser, key, value);
-        if (key == THRESHOLD)
-            budget->threshold = percent;
-        else if (key == MIN_SHARE)
-            budget->min_share = percent;
-        else
-            budget->single_run_threshold = percent;
+        double *target = key == THRESHOLD   ? &budget->threshold
+                         : key == MIN_SHARE ? &budget->min_share
+                                            : &budget->single_run_threshold;
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): no rule does not mean no budget
+        *target = parse_percent(parser, key, value);
     } else if (key == THRESHOLD) {
         rule->threshold = parse_percent(parser, key, value);
         rule->has_threshold = true;
