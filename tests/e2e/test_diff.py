@@ -140,6 +140,37 @@ def test_steps_make_runs_of_any_length_comparable(work):
     compare(work, replace(PLAIN, steps=12), replace(PLAIN, steps=4), status=0)
 
 
+@pytest.mark.parametrize("runs", [1, 3])
+def test_a_kernel_between_steps_is_compared_by_name(work, runs):
+    base, head = (replace(PLAIN, between=(Kernel("update", us),)) for us in (400, 800))
+    result = compare(work, base, head, runs=runs, status=1)
+    assert findings(result)[0] == ("update", "slower_calls")
+    assert (item(result, "update")["base"], item(result, "update")["head"]) == (4e5, 8e5)
+
+
+def test_kernels_between_steps_in_runs_of_any_length(work):
+    base = replace(PLAIN, between=(Kernel("update", 900),), steps=4)
+    result = compare(work, base, replace(base, steps=12), runs=5, status=0, noise=0)
+    assert item(result, "kernel_time")["base"] == item(result, "kernel_time")["head"] == 2.9e6
+
+
+@pytest.mark.parametrize(("steps", "us", "status"), [((20, 4), 500, 0), ((4, 20), 600, 1)])
+def test_a_heavy_first_step_does_not_decide_between_lengths(work, steps, us, status):
+    base, head = (replace(PLAIN, first_step=5, steps=count) for count in steps)
+    result = compare(work, base, head.where("gemm", us=us), status=4)
+    assert "--skip-steps" in result["obstacles"][0]
+    work.run(GTRACE, "baseline", "base", "-o", "b.json")
+    diff(work, "b.json", "head", status=4)
+    diff(work, "base", "head", "--skip-steps=1", status=status)
+
+
+def test_a_kernel_that_passes_as_a_fusion_is_named(work):
+    result = compare(
+        work, PLAIN, PLAIN.plus(without=["attention"]).where("gemm", us=680), status=0, noise=0
+    )
+    assert any(note.startswith("gemm takes 36.0% more time") for note in result["notes"])
+
+
 def test_different_amounts_of_work(work):
     [obstacle] = compare(work, replace(UNMARKED, steps=10), replace(UNMARKED, steps=9), status=4)[
         "obstacles"

@@ -51,6 +51,14 @@ def test_repeat_refuses_a_folder_in_use(work):
 def test_repeat_stops_at_a_failed_run(work):
     record(work, "runs", ["sh", "-c", "[ -e ran ] && exit 7; touch ran"], runs=5, status=7)
     assert sorted(os.listdir(work.folder / "runs")) == ["failed-2", "run-1"]
+    assert "runs/failed-2" in work.run(GTRACE, "diff", "runs", "runs", status=2).stderr
+
+
+@pytest.mark.parametrize("option", ["--rotate-size=1G", "--rotate-time=600s"])
+def test_rotation_is_no_other_setting(work, option):
+    record(work, "base", program(work))
+    record(work, "head", program(work), option)
+    diff(work, "base", "head", status=0)
 
 
 def test_every_run_inherits_the_same_signals(work):

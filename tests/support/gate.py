@@ -38,6 +38,7 @@ class Program:
     pause_us: float = 10  # of the host, in the range "load" of each step
     first_step: float = 1  # how much slower its kernels are
     first_allocations: int = 3
+    between: tuple = ()  # kernels after each step's range
     gpu: str = "NVIDIA A100"
 
     def where(self, name, **changes):
@@ -115,6 +116,8 @@ def play_step(timeline, program, step, factors):
     timeline.close("log", start)
     if program.marker:
         timeline.close(program.marker, began)
+    for kernel in program.between:
+        timeline.launch("cudaLaunchKernel", "kernel", kernel.name, kernel.us)
     if not step:
         timeline.close("first pass", began - 0.5)
 

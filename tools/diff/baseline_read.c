@@ -228,6 +228,8 @@ static void read_member(struct reader *reader)
         side->steps = read_series(reader);
     else if (is(reader, "ranks"))
         side->ranks = read_series(reader);
+    else if (is(reader, "first_step_time"))
+        side->first_step_time = read_series(reader);
     else if (is(reader, "state"))
         side->unfinished = !strcmp(read_text(reader), "unfinished");
     else if (is(reader, "gpus"))

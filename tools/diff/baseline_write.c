@@ -83,6 +83,7 @@ static void put_heading(struct gt_bytes *out, const struct gt_side *side)
                     GT_BASELINE_FORMAT, GT_BASELINE_VERSION, side->runs);
     put_series(out, "", "steps", side->steps);
     put_series(out, "", "ranks", side->ranks);
+    put_series(out, "", "first_step_time", side->first_step_time);
     put_text(out, "state", side->unfinished ? "unfinished" : NULL);
     gt_bytes_put_text(out, ",\n ");
     put_text(out, "gpus", side->gpus);

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#define MAX_FIRST_STEP_BIAS 0.005
+
 static void check_sides(struct gt_comparison *comparison)
 {
     const struct gt_side *base = comparison->sides[GT_BASE], *head = comparison->sides[GT_HEAD];
@@ -20,8 +22,37 @@ static void check_sides(struct gt_comparison *comparison)
             base->settings, head->settings);
 }
 
+/* The fraction by which first steps move a side's kernel time per step. */
+static double first_step_bias(const struct gt_side *side)
+{
+    double bias = 0;
+    for (size_t run = 0; run < side->runs; run++) {
+        double all = 0, first = (double)gt_series_at(side->first_step_time, run);
+        double steps = (double)gt_series_at(side->steps, run);
+        double later_steps = steps - (double)gt_series_at(side->ranks, run);
+        for (size_t i = 0; i < side->kernel_count; i++)
+            if (!side->kernels[i].communicates)
+                all += (double)gt_series_at(side->kernels[i].time.parts[GT_IN_STEPS], run);
+        if (side->first_step_time.count && later_steps > 0 && all > first)
+            bias += all / steps / ((all - first) / later_steps) - 1;
+    }
+    return bias / (double)side->runs;
+}
+
+static void check_first_steps(struct gt_comparison *comparison)
+{
+    const struct gt_side *base = comparison->sides[GT_BASE], *head = comparison->sides[GT_HEAD];
+    if (gt_first_steps_weigh_unequally(comparison) &&
+        fabs(first_step_bias(head) - first_step_bias(base)) > MAX_FIRST_STEP_BIAS)
+        GT_REMARK(comparison, obstacles,
+                  "The runs differ in their number of steps, and the first step is unlike the "
+                  "rest, so it weighs more in the shorter runs. Pass --skip-steps 1, or run the "
+                  "same number of steps.");
+}
+
 static void check_footing(struct gt_comparison *comparison)
 {
+    check_first_steps(comparison);
     bool unfinished =
         comparison->sides[GT_BASE]->unfinished || comparison->sides[GT_HEAD]->unfinished;
     if (unfinished && comparison->per_step)

@@ -103,6 +103,13 @@ static inline size_t gt_run_count(const struct gt_comparison *comparison)
     return comparison->sizes.base + comparison->sizes.head;
 }
 
+/* Whether a first step, which is often unlike the rest, weighs more in some runs' means. */
+static inline bool gt_first_steps_weigh_unequally(const struct gt_comparison *comparison)
+{
+    return !comparison->sides[GT_BASE]->choices[GT_SKIP_STEPS] &&
+           !gt_all_equal(comparison->divisors, gt_run_count(comparison));
+}
+
 static inline const struct gt_kernel *gt_kernel_of(const struct gt_item *item)
 {
     return item->kernels[item->kernels[GT_HEAD] ? GT_HEAD : GT_BASE];

@@ -270,6 +270,7 @@ void gt_digest(struct gt_side *side, const struct gt_measures *runs)
     for (size_t run = 0; run < side->runs; run++) {
         gt_series_add(side, &side->steps, run, runs[run].steps);
         gt_series_add(side, &side->ranks, run, runs[run].ranks);
+        gt_series_add(side, &side->first_step_time, run, runs[run].first_step_time);
         for (enum gt_metric metric = GT_FIRST_STORED_METRIC; metric < GT_METRIC_COUNT; metric++) {
             add(side, &side->metrics[metric], run, runs[run].amounts[metric]);
             gt_series_add(side, &side->typical[metric], run, runs[run].typical[metric]);

@@ -50,7 +50,8 @@ static const char *describe_gpus(struct gt_side *side, struct gt_bytes *list)
 static bool shapes_the_trace(const struct gt_setting *setting)
 {
     static const char *const harmless[] = {"output",       "log",         "libcupti",   "arguments",
-                                           "flush-period", "buffer-size", "memory-cap", "overflow"};
+                                           "flush-period", "buffer-size", "memory-cap", "overflow",
+                                           "rotate-size",  "rotate-time"};
     for (size_t i = 0; i < GT_COUNT(harmless); i++)
         if (!strcmp(setting->flag, harmless[i]))
             return false;

@@ -28,10 +28,23 @@ struct call_time {
     uint64_t time[GT_PARTS];
 };
 
+/* A kernel's launches between the steps of one process. */
+struct straggler {
+    uint64_t calls, gaps, calls_after_steps;
+    const struct gt_marked_step *last_follows;
+};
+
+struct stragglers {
+    struct gt_keyed kernels; /* struct straggler, by process and name */
+    bool recur;
+    bool join_steps; /* false while they are being counted */
+};
+
 struct meter {
     struct gt_observer observer;
     struct gt_measures *measures;
     struct gt_outline *outlines;
+    struct stragglers *stragglers;
     struct gt_keyed devices;
     struct gt_bytes call_times; /* by trait */
     size_t last_step;
@@ -62,6 +75,34 @@ static inline struct gt_marked_step *step_at(struct meter *meter, const struct g
     }
     meter->last_step = low;
     return steps[low].time.first <= time && time <= steps[low].time.last ? &steps[low] : NULL;
+}
+
+/* For a kernel outside steps, just after step_at: the step before, if the kernel recurs between
+ * steps. After the last step, only as many calls as follow the others belong to the loop. */
+static struct gt_marked_step *step_before(struct meter *meter, const struct gt_outline *outline,
+                                          const struct gt_event *work, uint64_t launched)
+{
+    size_t count = GT_ITEM_COUNT(&outline->steps, struct gt_marked_step);
+    if (!count)
+        return NULL;
+    struct gt_marked_step *step =
+        &GT_ITEMS(&outline->steps, struct gt_marked_step)[meter->last_step];
+    if (launched < step->time.first)
+        return NULL;
+    struct stragglers *all = meter->stragglers;
+    uint64_t key = (uint64_t)meter->observer.process << 32 | work->trait->by_name->id;
+    struct straggler *kernel = gt_keyed_item(&all->kernels, key, sizeof(*kernel));
+    gt_check_memory(kernel);
+    bool is_last = meter->last_step + 1 == count;
+    if (!all->join_steps && !is_last) {
+        kernel->calls++;
+        kernel->gaps += kernel->last_follows != step;
+        kernel->last_follows = step;
+        all->recur |= kernel->gaps > 1;
+    }
+    if (!all->join_steps || kernel->gaps < 2)
+        return NULL;
+    return !is_last || kernel->calls_after_steps++ < kernel->calls / kernel->gaps ? step : NULL;
 }
 
 static void credit(struct gt_measures *measures, struct gt_source_sums source, enum gt_part part,
@@ -175,12 +216,16 @@ static void see_work(void *self, const struct gt_event *work, const struct gt_la
     if (launched < outline->begin)
         return;
     struct gt_marked_step *step = step_at(meter, outline, launched);
+    if (!step && gt_is(work->trait, GT_KERNELS))
+        step = step_before(meter, outline, work, launched);
     const struct gt_trait *range = launch ? gt_scope_name(launch->scope) : NULL;
     occupy(meter, work, launch, !!step);
     if (work->trait->flags & GT_MOVES_DATA) {
         add_copy(meter, work, range, step);
     } else if (gt_is(work->trait, GT_KERNELS)) {
         add_kernel(meter, work, range, !!step);
+        if (step && !meter->last_step && !(work->trait->flags & GT_COMMUNICATES))
+            meter->measures->first_step_time += work->end - work->start;
         count(meter, GT_LAUNCH_COUNT, step, work, range);
     }
 }
@@ -266,7 +311,8 @@ static uint64_t peak_memory(struct gt_job *job)
     return peak;
 }
 
-static void replay(struct gt_job *job, struct gt_outline *outlines, struct gt_measures *measures)
+static void replay(struct gt_job *job, struct gt_outline *outlines, struct stragglers *stragglers,
+                   struct gt_measures *measures)
 {
     struct meter meter = {
         {GT_WORK | GT_CALLS | GT_RANGES | GT_ONLY(GT_DEVICE) | GT_ONLY(GT_ALLOCATION),
@@ -274,6 +320,7 @@ static void replay(struct gt_job *job, struct gt_outline *outlines, struct gt_me
          .process_done = close_process},
         measures,
         outlines,
+        stragglers,
         .budget = INT64_MAX};
     /* Joining work to its launch is the largest cost, and serves only to place it in a range or
      * in the warm-up. */
@@ -307,12 +354,26 @@ static void keep_whole_steps(struct gt_outline *outline)
     outline->steps.size = count * sizeof(*steps);
 }
 
+static bool steps_hold_most(const struct gt_measures *measures)
+{
+    const struct gt_launch_sums *all = GT_ITEMS(&measures->launches, struct gt_launch_sums);
+    uint64_t inside = 0, outside = 0;
+    for (size_t i = 0; i < GT_ITEM_COUNT(&measures->launches, struct gt_launch_sums); i++) {
+        inside += all[i].time[GT_IN_STEPS];
+        outside += all[i].time[GT_OUTSIDE_STEPS];
+    }
+    return inside >= outside;
+}
+
 void gt_measure(struct gt_job *job, const struct gt_warm_up *warm_up, struct gt_measures *measures)
 {
     struct gt_heap heap = {0};
     struct gt_outline *outlines = gt_heap_zeroed(&heap, gt_job_size(job), sizeof(*outlines));
     gt_outline_job(job, warm_up, outlines);
-    replay(job, outlines, measures);
+    struct stragglers stragglers = {0};
+    replay(job, outlines, &stragglers, measures);
+    /* A minor range that is only called "step" must not come to hold the whole loop. */
+    stragglers.join_steps = stragglers.recur && (warm_up->names_steps || steps_hold_most(measures));
 
     bool unfinished = false, lacks_whole_steps = false;
     for (size_t i = 0; i < gt_job_size(job); i++) {
@@ -325,10 +386,11 @@ void gt_measure(struct gt_job *job, const struct gt_warm_up *warm_up, struct gt_
         for (size_t at = 0; at < GT_ITEM_COUNT(&outlines[i].steps, struct gt_marked_step); at++)
             steps[at] = (struct gt_marked_step){steps[at].time};
     }
-    if (unfinished && !lacks_whole_steps) {
+    if (stragglers.join_steps || (unfinished && !lacks_whole_steps)) {
         gt_measures_free(measures);
-        replay(job, outlines, measures);
+        replay(job, outlines, &stragglers, measures);
     }
+    gt_keyed_free(&stragglers.kernels);
     measures->lacks_whole_steps = lacks_whole_steps;
     for (size_t i = 0; i < gt_job_size(job); i++)
         gt_bytes_free(&outlines[i].steps);

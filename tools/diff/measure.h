@@ -23,7 +23,7 @@ struct gt_source_sums {
 
 struct gt_measures {
     uint64_t amounts[GT_METRIC_COUNT][GT_PARTS], typical[GT_METRIC_COUNT];
-    uint64_t steps, ranks;
+    uint64_t steps, ranks, first_step_time;
     struct gt_bytes launches; /* struct gt_launch_sums, by the id of a trait's `by_shape` */
     struct gt_keyed sources;  /* struct gt_source_sums */
     struct gt_bytes gpus;     /* a label, or NULL, for each GPU of each process that had work */

@@ -9,6 +9,7 @@
 struct gt_warm_up {
     struct gt_filter range;
     uint64_t steps, launches, time;
+    bool names_steps; /* with --step */
 };
 
 enum {

@@ -68,6 +68,7 @@ static void apply_choices(const char *const *choices)
     uint64_t *numbers[] = {[GT_SKIP_STEPS] = &batch.warm_up.steps,
                            [GT_SKIP_LAUNCHES] = &batch.warm_up.launches,
                            [GT_SKIP_TIME] = &batch.warm_up.time};
+    batch.warm_up.names_steps = choices[GT_CHOOSE_STEP];
     for (enum gt_choice i = 0; i < GT_CHOICE_COUNT; i++) {
         if (choices[i] && filters[i])
             gt_check_memory(gt_filter_add_name(filters[i], choices[i]));
@@ -120,6 +121,12 @@ static int is_run_folder(const struct dirent *entry)
     return !strncmp(entry->d_name, "run-", 4) && gt_parse_count(entry->d_name + 4, &number);
 }
 
+static int is_failed_run(const struct dirent *entry)
+{
+    uint64_t number;
+    return !strncmp(entry->d_name, "failed-", 7) && gt_parse_count(entry->d_name + 7, &number);
+}
+
 static int is_trace_file(const struct dirent *entry)
 {
     return entry->d_name[0] != '.' && has_trace_name(entry->d_name);
@@ -162,6 +169,11 @@ static void add_runs(struct gt_side *side, const char *path)
 {
     const char **runs = list_folder(path, is_run_folder),
                **traces = list_folder(path, is_trace_file);
+    const char **failed = list_folder(path, is_failed_run);
+    if (failed && *failed)
+        gt_die(
+            "%s is a run in which the program failed; record again, or remove it to use the rest",
+            *failed);
     if (runs && traces && *runs && *traces)
         gt_die("%s holds both runs and traces of its own; give the runs, as in %s", path, *runs);
     if (runs && traces && !*runs && !*traces)

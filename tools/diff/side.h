@@ -128,8 +128,9 @@ struct gt_side {
     size_t runs;
     const char *gpus, *settings;
     const char *choices[GT_CHOICE_COUNT];
-    bool unfinished;               /* so only its whole steps count */
-    struct gt_series steps, ranks; /* steps of all processes, and the processes that have any */
+    bool unfinished;                  /* so only its whole steps count */
+    struct gt_series steps, ranks;    /* steps of all processes, and the processes that have any */
+    struct gt_series first_step_time; /* of the compute kernels in each process's first step */
     struct gt_tally metrics[GT_METRIC_COUNT];
     struct gt_series typical[GT_METRIC_COUNT]; /* in the median step */
     struct gt_kernel *kernels;                 /* by name */

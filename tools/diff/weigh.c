@@ -254,8 +254,10 @@ static void weigh_by_test(const struct judge *judge, struct gt_item *item)
     bool matters =
         is_total || !is_time || is_requested(&item->rule) ||
         fabs(gt_added(&item->amount)) >= comparison->budget->min_share * judge->whole[GT_BASE];
-    item->gated =
-        gates(&item->rule, is_total || (item->metric != GT_LAUNCH_COUNT && is_steady(judge, logs)));
+    bool is_skewed = is_time && item->metric >= GT_FIRST_STORED_METRIC &&
+                     item->metric != GT_STEP_TIME && gt_first_steps_weigh_unequally(comparison);
+    item->gated = gates(&item->rule, is_total || (item->metric != GT_LAUNCH_COUNT && !is_skewed &&
+                                                  is_steady(judge, logs)));
     item->p = test.p;
     double threshold = threshold_of(judge, &item->rule, is_total ? 0 : NOISY_THRESHOLD);
     /* One run a side says nothing of what is noisy by nature, unless someone asks. */
@@ -336,8 +338,13 @@ static void weigh_structure(const struct judge *judge)
             conclude(item, is_new ? GT_CAME : GT_WENT, GT_NO_CAUSE);
         /* A kernel may grow by taking over the work of others, as in a fusion. */
         if (item->status > GT_WORSE && gt_added(&total->amount) < 0 &&
-            saved >= gt_added(&item->amount))
+            saved >= gt_added(&item->amount)) {
             item->status = GT_WORSE;
+            GT_REMARK(comparison, notes,
+                      "%s takes %.1f%% more time. It passes as a possible fusion: other kernels "
+                      "shed more, and the total fell.",
+                      gt_kernel_of(item)->name, 100 * gt_change(&item->amount));
+        }
         if (added_by_calls(judge, item) < least || !(is_new || gt_added(&item->calls) > 0))
             continue;
         if (total->status == GT_REGRESSED ||
