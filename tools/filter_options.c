@@ -3,6 +3,8 @@
 #include "tools/cli.h"
 #include "writer/base/units.h"
 
+#define SEPARATORS ", "
+
 enum {
     OPTION_FROM = 0x100,
     OPTION_TO
@@ -32,37 +34,41 @@ static struct gt_time_option parse_time(const char *option, const char *text)
     return time;
 }
 
-static void add_kind(struct gt_filter *filter, const char *kind)
+/* Starts on a list separated by commas or spaces; strtok_r with `rest` gives the other items. */
+static char *first_item(const char *option, char *list, char **rest)
 {
-    gt_check_memory(gt_string_list_add(&filter->kinds, kind, strlen(kind)) != GT_NO_ID);
-}
-
-static void add_stream(struct gt_filter *filter, const char *text)
-{
-    uint64_t stream;
-    if (!gt_parse_count(text, &stream))
-        gt_die("--stream is '%s' but must be a stream's number", text);
-    gt_bytes_put(&filter->streams, &stream, sizeof(stream));
-    gt_check_memory(!filter->streams.failed);
-}
-
-static void add_each(struct gt_filter *filter, const char *option, char *list,
-                     void (*add)(struct gt_filter *, const char *))
-{
-    char *rest, *item = strtok_r(list, ", ", &rest);
+    char *item = strtok_r(list, SEPARATORS, rest);
     if (!item)
         gt_die("%s is empty", option);
-    for (; item; item = strtok_r(NULL, ", ", &rest))
-        add(filter, item);
+    return item;
+}
+
+static void add_kinds(struct gt_filter *filter, char *list)
+{
+    for (char *rest, *item = first_item("--kind", list, &rest); item;
+         item = strtok_r(NULL, SEPARATORS, &rest))
+        gt_check_memory(gt_string_list_add(&filter->kinds, item, strlen(item)) != GT_NO_ID);
+}
+
+void gt_add_numbers(struct gt_bytes *numbers, const char *option, const char *noun, char *list)
+{
+    for (char *rest, *item = first_item(option, list, &rest); item;
+         item = strtok_r(NULL, SEPARATORS, &rest)) {
+        uint64_t number;
+        if (!gt_parse_count(item, &number))
+            gt_die("%s is '%s' but must be a %s's number", option, item, noun);
+        gt_bytes_put(numbers, &number, sizeof(number));
+    }
+    gt_check_memory(!numbers->failed);
 }
 
 static error_t parse(int key, char *argument, struct argp_state *state)
 {
     struct gt_filter_options *chosen = state->input;
     if (key == 'k')
-        add_each(&chosen->filter, "--kind", argument, add_kind);
+        add_kinds(&chosen->filter, argument);
     else if (key == 's')
-        add_each(&chosen->filter, "--stream", argument, add_stream);
+        gt_add_numbers(&chosen->filter.streams, "--stream", "stream", argument);
     else if (key == 'n')
         gt_check_memory(gt_filter_add_name(&chosen->filter, argument));
     else if (key == OPTION_FROM)

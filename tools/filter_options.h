@@ -18,5 +18,8 @@ struct gt_filter_options {
 /* Its input is a zeroed struct gt_filter_options. */
 extern const struct argp gt_filter_argp;
 
+/* Appends a list such as "0,2" as uint64_t, or dies naming the option and what it numbers. */
+void gt_add_numbers(struct gt_bytes *numbers, const char *option, const char *noun, char *list);
+
 /* Sets the filter's window, counting relative times from `origin`. */
 void gt_filter_options_resolve(struct gt_filter_options *options, uint64_t origin);

@@ -107,19 +107,6 @@ static const struct report *find_report(const char *name)
     return &reports[gt_choose("--report", name, names)];
 }
 
-static void add_devices(char *list)
-{
-    char *rest, *item = strtok_r(list, ", ", &rest);
-    if (!item)
-        gt_die("--device is empty");
-    for (uint64_t device; item; item = strtok_r(NULL, ", ", &rest)) {
-        if (!gt_parse_count(item, &device))
-            gt_die("--device is '%s' but must be a GPU's number", item);
-        gt_bytes_put(&chosen.query.devices, &device, sizeof(device));
-    }
-    gt_check_memory(!chosen.query.devices.failed);
-}
-
 static error_t parse(int key, char *argument, struct argp_state *state)
 {
     static const char *const formats[] = {"table", "csv", "json", "markdown", "html", NULL};
@@ -150,7 +137,7 @@ static error_t parse(int key, char *argument, struct argp_state *state)
         chosen.reporter.limit_given = true;
         return 0;
     case 'd':
-        add_devices(argument);
+        gt_add_numbers(&query->devices, "--device", "GPU", argument);
         return 0;
     case OPTION_NAMES:
         query->naming = gt_choose("--names", argument, namings);
