@@ -1,10 +1,19 @@
 # The fuzzer builds this by itself.
 settings_source = files('settings.c')
 
+# Each source's folder adds to these: its code, and the entry points that only the library has.
+source_files = []
+source_deps = []
+entry_files = files('departure.c', 'entry.c')
+subdir('stacks')
+subdir('perf')
+subdir('rocm')
+
 # The `gtrace` command shares the settings, the kinds and the channel.
 inject_core = static_library(
   'gtinject-core',
   settings_source,
+  source_files,
   files(
     'channel.c',
     'control.c',
@@ -35,7 +44,7 @@ inject_core = static_library(
     'session.c',
     'window.c',
   ),
-  dependencies: [writer_dep, dl_dep],
+  dependencies: [writer_dep, dl_dep, source_deps],
   gnu_symbol_visibility: 'hidden',
 )
 inject_core_dep = declare_dependency(link_with: inject_core, dependencies: [writer_dep, dl_dep])
@@ -44,8 +53,7 @@ inject_core_dep = declare_dependency(link_with: inject_core, dependencies: [writ
 # now: no callback ever enters the dynamic linker.
 gtinject = shared_library(
   'gtinject',
-  'departure.c',
-  'entry.c',
+  entry_files,
   dependencies: inject_core_dep,
   link_args: [
     '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',

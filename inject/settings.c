@@ -17,6 +17,8 @@ const struct gt_setting gt_setting_table[] = {
     {"GTRACE_KINDS", "kinds", 'k', STORED(kinds, TEXT), "LIST", "default",
      .help = "What to record: kinds and presets (default, minimal, all), separated by commas; "
              "-KIND removes one"},
+    {"GTRACE_STACKS", "stacks", 0, STORED(stacks, SWITCH), NULL, "0",
+     .help = "Record the call stack of each launch, copy, sync and allocation"},
     {"GTRACE_DELAY", "delay", 0, STORED(delay, DURATION), "TIME", "0", "0", "365d",
      "Record nothing for this long after the process starts, and between timed windows"},
     {"GTRACE_DURATION", "duration", 0, STORED(duration, DURATION), "TIME", "0", "0", "365d",

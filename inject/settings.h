@@ -46,6 +46,8 @@ struct gt_settings {
     uint64_t keep_arguments;
     uint64_t log_level; /* enum gt_log_level */
 
+    uint64_t stacks;
+
     uint64_t rotate_size, rotate_time, keep_last;
 
     /* Windows. */

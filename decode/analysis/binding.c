@@ -15,15 +15,15 @@ static enum gt_class class_of(const struct gt_layout *layout)
         const char *kind;
         enum gt_class class;
     } known[] = {
-        {"graph_trace", GT_GRAPH},  {"memcpy", GT_COPY},
-        {"memcpy2", GT_COPY},       {"memset", GT_MEMSET},
-        {"range", GT_RANGE},        {"range_open", GT_OPEN_RANGE},
-        {"memory2", GT_ALLOCATION}, {"unified_memory_counter", GT_UNIFIED},
-        {"device", GT_DEVICE},
+        {"graph_trace", GT_GRAPH},  {"memcpy", GT_COPY},   {"memcpy2", GT_COPY},
+        {"memset", GT_MEMSET},      {"range", GT_RANGE},   {"range_open", GT_OPEN_RANGE},
+        {"memory2", GT_ALLOCATION}, {"device", GT_DEVICE},
     };
     for (size_t i = 0; i < GT_COUNT(known); i++)
         if (!strcmp(layout->name, known[i].kind))
             return known[i].class;
+    if (gt_layout_find(layout, "counter_kind") && gt_layout_find(layout, "address"))
+        return GT_UNIFIED;
     if (layout->category == GT_CATEGORY_CALL)
         return GT_CALL;
     return gt_layout_symbol(layout) ? GT_KERNEL : GT_CLASS_COUNT;

@@ -22,6 +22,9 @@ benchmarks = {
   'export': 'export',
   'ranks': 'ranks',
   'page': 'page',
+  'stacks': 'stacks',
+  'samples': 'samples',
+  'rocm': 'rocm',
 }
 foreach name, module : benchmarks
   benchmark(name, python, args: ['-m', 'bench.' + module, name], env: python_env, timeout: 1800)
