@@ -3,11 +3,16 @@ project(
   'c',
   version: '0.1.0',
   license: 'MIT',
-  meson_version: '>=0.61',
-  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2', 'b_lundef=true'],
+  meson_version: '>=1.13',
+  default_options: ['c_std=c23', 'buildtype=release', 'warning_level=2', 'b_lundef=true'],
 )
 
 cc = meson.get_compiler('c')
+# Clang serves the fuzzers and the linter.
+oldest_compiler = {'gcc': '16', 'clang': '22'}.get(cc.get_id(), '')
+if oldest_compiler == '' or cc.version().version_compare('<' + oldest_compiler)
+  error('gtrace needs GCC 16 or later, and this is', cc.get_id(), cc.version() + ': set CC')
+endif
 add_project_arguments(
   '-D_GNU_SOURCE',
   '-DGT_VERSION="@0@"'.format(meson.project_version()),

@@ -3,7 +3,6 @@
  * where its traces go. Each side checks that the other is the same user. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <sys/socket.h>
 #include <sys/un.h>

@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdarg.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -28,7 +29,7 @@ static void find(const char *name, void *function)
 }
 
 /* Another library's constructor may leave before this one has run. */
-__attribute__((constructor)) static void find_next(void)
+[[gnu::constructor]] static void find_next(void)
 {
     if (next.found)
         return;
@@ -83,7 +84,7 @@ GT_EXPORT void _exit(int status)
     find_next();
     gt_exit_step(GT_EXIT_STEP_FILE, pause_for_good);
     next.exit(status);
-    __builtin_unreachable();
+    unreachable();
 }
 
 GT_EXPORT void _Exit(int status)
@@ -96,7 +97,7 @@ static void on_quick_exit(void)
     gt_exit_step(GT_EXIT_STEP_FILE, pause_for_good);
 }
 
-__attribute__((constructor)) static void await_quick_exit(void)
+[[gnu::constructor]] static void await_quick_exit(void)
 {
     at_quick_exit(on_quick_exit);
 }

@@ -98,7 +98,7 @@ static void on_fork_child(void)
 }
 
 /* However we were loaded, ask the driver and NVTX to call us if the program ever uses them. */
-__attribute__((constructor)) static void on_load(void)
+[[gnu::constructor]] static void on_load(void)
 {
     int saved_errno = errno;
     gt_log_pin_stderr();
@@ -109,7 +109,7 @@ __attribute__((constructor)) static void on_load(void)
 
 /* The priority puts this after the sources' exit handlers even where those run as part of this
  * library's own finalisation, as they do when cuInit was called before main. */
-__attribute__((destructor(101))) static void on_unload(void)
+[[gnu::destructor(101)]] static void on_unload(void)
 {
     gt_exit_step(GT_EXIT_STEP_WINDOW, gt_window_finish);
     gt_exit_step(GT_EXIT_STEP_NVTX, gt_nvtx_finish);

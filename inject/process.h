@@ -1,7 +1,6 @@
 /* Numbers from /proc/PID/stat. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 

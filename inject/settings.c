@@ -92,7 +92,7 @@ const struct gt_setting gt_setting_table[] = {
      .help = "What to print on stderr"},
 };
 const size_t gt_setting_count = GT_COUNT(gt_setting_table);
-_Static_assert(GT_COUNT(gt_setting_table) <= GT_MAX_SETTINGS, "raise GT_MAX_SETTINGS");
+static_assert(GT_COUNT(gt_setting_table) <= GT_MAX_SETTINGS, "raise GT_MAX_SETTINGS");
 
 static bool parse_choice(const char *choices, const char *text, uint64_t *index)
 {

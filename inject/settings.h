@@ -2,7 +2,6 @@
  * A test holds docs/settings.md to it. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -17,7 +17,7 @@ enum gt_exit {
 /* One line on stderr, after the command's name, with no control codes. */
 void gt_say(const char *format, ...) GT_PRINTF(1);
 /* Says that, and exits with GT_EXIT_BAD_INPUT. */
-_Noreturn void gt_die(const char *format, ...) GT_PRINTF(1);
+[[noreturn]] void gt_die(const char *format, ...) GT_PRINTF(1);
 /* Dies unless `fine`. */
 void gt_check_memory(bool fine);
 

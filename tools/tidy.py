@@ -20,7 +20,7 @@ def main() -> None:
         Path(folder, "compile_commands.json").write_text(json.dumps(list(commands.values())))
 
         def passes(file: str) -> bool:
-            command = ["clang-tidy", "--quiet", "-p", folder, file]
+            command = ["clang-tidy-22", "--quiet", "-p", folder, file]
             result = subprocess.run(command, capture_output=True, text=True)
             if result.returncode:
                 print(result.stdout or result.stderr, end="")

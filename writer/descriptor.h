@@ -1,7 +1,6 @@
 /* A file descriptor in someone else's process, which may close it and reuse its number. */
 #pragma once
 
-#include <stdbool.h>
 #include <sys/types.h>
 
 struct gt_descriptor {

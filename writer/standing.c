@@ -21,7 +21,7 @@ struct gt_standing_record {
     TAILQ_ENTRY(gt_standing_record) by_age;
     struct gt_shelf *shelf;
     struct gt_string_list strings;
-    _Alignas(8) uint8_t data[];
+    alignas(8) uint8_t data[];
 };
 
 struct kind {
@@ -167,7 +167,7 @@ void gt_standing_update(struct gt_standing *standing, const struct gt_batch *bat
 
 void gt_standing_repeat(const struct gt_standing *standing, struct gt_encoder *encoder)
 {
-    _Alignas(8) uint8_t data[GT_MAX_RECORD_BYTES];
+    alignas(8) uint8_t data[GT_MAX_RECORD_BYTES];
     for (size_t i = 0; i < GT_STANDING_KINDS && standing->shelves[i].layout; i++) {
         const struct gt_shelf *shelf = &standing->shelves[i];
         for (const struct gt_standing_record *record = TAILQ_FIRST(&shelf->records); record;

@@ -46,7 +46,7 @@ static inline struct gt_bucket *gt_distribution_probe(const struct gt_distributi
 }
 
 /* Fetches what adding `value` will touch. GCC drops the call unless it is inlined early. */
-__attribute__((always_inline)) static inline void
+[[gnu::always_inline]] static inline void
 gt_distribution_expect(const struct gt_distribution *distribution, uint64_t value)
 {
     if (distribution->buckets)

@@ -24,7 +24,7 @@ struct gt_prefetch {
     sem_t go, done;
 
     /* From an ask until its wait, these are the thread's. */
-    _Alignas(64) struct gt_place *place;
+    alignas(64) struct gt_place *place;
     const struct gt_process *process;
     struct gt_time_range needed;
     struct gt_loader loader;

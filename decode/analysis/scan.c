@@ -28,7 +28,7 @@ struct scan {
 };
 
 struct worker {
-    _Alignas(64) struct scan *scan;
+    alignas(64) struct scan *scan;
     struct gt_totals totals;
     pthread_t thread;
     bool is_caller, started;

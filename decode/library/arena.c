@@ -63,7 +63,7 @@ void gt_arena_free(struct gt_arena *arena)
 
 struct gt_piece gt_piece_of_zeros(void)
 {
-    static _Alignas(ALIGNMENT) uint64_t zeros[GT_MAX_CHUNK_RECORDS];
+    static alignas(ALIGNMENT) uint64_t zeros[GT_MAX_CHUNK_RECORDS];
     return (struct gt_piece){zeros, NULL};
 }
 

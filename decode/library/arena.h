@@ -20,10 +20,7 @@ struct gt_arena {
     size_t used;
 };
 
-#define GT_ARENA_INITIALIZER              \
-    {                                     \
-        .lock = PTHREAD_MUTEX_INITIALIZER \
-    }
+#define GT_ARENA_INITIALIZER {.lock = PTHREAD_MUTEX_INITIALIZER}
 
 /* `size` is at most that of a block's longest column. `data` is NULL when memory runs out. */
 struct gt_piece gt_arena_take(struct gt_arena *arena, size_t size);

@@ -125,7 +125,7 @@ static struct cells from_templates(struct gt_batcher *batcher, const struct gt_c
 static struct cells from_records(struct gt_batcher *batcher, const struct gt_cell_source *source)
 {
     struct cells cells = {batcher->values, .all_equal = true};
-    _Alignas(8) uint8_t record[GT_MAX_RECORD_BYTES];
+    alignas(8) uint8_t record[GT_MAX_RECORD_BYTES];
     for (size_t i = 0; i < batcher->count; i++) {
         gt_group_rebuild(&batcher->reader->block, batcher->group, row_at(batcher, i), record);
         read_cell(batcher, source, record, i, &cells);
@@ -191,8 +191,8 @@ static bool find_cells(struct gt_batcher *batcher, const struct gt_table_column 
 }
 
 /* Inlined for each size, so that each loop is compiled for one. */
-static inline __attribute__((always_inline)) void write_sized(uint8_t *restrict out, unsigned size,
-                                                              struct cells cells, size_t count)
+[[gnu::always_inline]] static inline void write_sized(uint8_t *restrict out, unsigned size,
+                                                      struct cells cells, size_t count)
 {
     if (cells.all_equal)
         for (size_t row = 0; row < count; row++)

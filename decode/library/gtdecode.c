@@ -16,7 +16,7 @@ struct gtdecode {
     uint32_t next_rows[GT_MAX_LAYOUTS];
 
     const struct gt_layout *layout; /* NULL when not at a record */
-    _Alignas(8) uint8_t record[GT_MAX_RECORD_BYTES];
+    alignas(8) uint8_t record[GT_MAX_RECORD_BYTES];
     char inline_text[GT_MAX_RECORD_BYTES + 1];
 };
 

@@ -119,7 +119,7 @@ bool gt_line_prepare(struct gt_line *line, const struct gt_group *group)
     return gt_bytes_cover(&line->plans, group->rows.template_count * sizeof(struct plan));
 }
 
-__attribute__((noinline)) static struct plan compose(struct gt_line *line, size_t row)
+[[gnu::noinline]] static struct plan compose(struct gt_line *line, size_t row)
 {
     if (line->text.size + line->pieces.size > MAX_CACHED_BYTES)
         forget_plans(line);

@@ -39,7 +39,7 @@ struct gt_line {
 
     /* The record being composed or filled in. */
     const struct gt_group *group;
-    _Alignas(8) uint8_t record[GT_ZERO_OFFSET + 8];
+    alignas(8) uint8_t record[GT_ZERO_OFFSET + 8];
 
     uint64_t generation;
     uint64_t column_hashes[GT_MAX_LAYOUTS];

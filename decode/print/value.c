@@ -32,7 +32,7 @@ static void put_hex(struct gt_bytes *out, enum gt_syntax syntax, struct gt_view 
     put_if_json(out, syntax, '"');
     uint8_t *room = gt_bytes_extend(out, 2 * bytes.size);
     for (size_t i = 0; room && i < 2 * bytes.size; i++)
-        room[i] = (uint8_t) "0123456789abcdef"[bytes.data[i / 2] >> (i % 2 ? 0 : 4) & 15];
+        room[i] = (uint8_t)"0123456789abcdef"[bytes.data[i / 2] >> (i % 2 ? 0 : 4) & 15];
     put_if_json(out, syntax, '"');
 }
 

@@ -32,7 +32,7 @@ struct search {
     struct cursor {
         const struct gt_series *series; /* NULL for a process that takes no part */
         size_t next;
-    } * cursors;
+    } *cursors;
 };
 
 static int compare_arrivals(const void *left, const void *right)

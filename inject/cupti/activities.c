@@ -82,7 +82,7 @@ static int configure_counters(const struct gt_cupti *cupti)
     int result = GT_CUPTI_ERROR_UNKNOWN;
     for (uint32_t count = COUNT; result && count >= 2; count /= 2) {
         for (size_t scope = 0; result && scope < GT_COUNT(scopes); scope++) {
-            _Alignas(8) struct gt_cupti_counter_config configs[COUNT];
+            alignas(8) struct gt_cupti_counter_config configs[COUNT];
             for (int i = 0; i < COUNT; i++)
                 configs[i] = (struct gt_cupti_counter_config){scopes[scope], i + 1, .enable = 1};
             result = cupti->ActivityConfigureUnifiedMemoryCounter(configs, count);
@@ -112,7 +112,7 @@ void gt_activities_on_context(struct gt_activities *activities, void *context)
     gt_activities_on_driver_ready(activities); /* in case we subscribed too late to hear of it */
     if (!activities->wanted[PC_SAMPLING] || !cupti->ActivityConfigurePCSampling)
         return;
-    _Alignas(8) struct gt_cupti_pc_sampling_config config = {
+    alignas(8) struct gt_cupti_pc_sampling_config config = {
         sizeof(config), GT_CUPTI_ACTIVITY_PC_SAMPLING_PERIOD_MIN +
                             (int)activities->session->settings.pc_sampling_period};
     int result = cupti->ActivityConfigurePCSampling(context, &config);

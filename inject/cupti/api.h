@@ -2,7 +2,6 @@
  * tests/e2e/check_api.c checks it against NVIDIA's headers. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -109,7 +108,7 @@ typedef void gt_cupti_complete(void *context, uint32_t stream, uint8_t *buffer, 
 
 /* X(name without "cupti", parameters). Each returns a CUptiResult and exists since CUDA 12.0. */
 #define GT_CUPTI_FUNCTIONS(X)                                                                    \
-    X(GetVersion, (uint32_t * version))                                                          \
+    X(GetVersion, (uint32_t *version))                                                           \
     X(GetResultString, (int result, const char **text))                                          \
     X(GetCallbackName, (int domain, uint32_t id, const char **name))                             \
     X(Subscribe, (void **subscriber, gt_cupti_callback *callback, void *user))                   \
@@ -123,7 +122,7 @@ typedef void gt_cupti_complete(void *context, uint32_t stream, uint8_t *buffer, 
     X(ActivityConfigureUnifiedMemoryCounter, (struct gt_cupti_counter_config *, uint32_t count)) \
     X(ActivityDisable, (int kind))                                                               \
     X(ActivityFlushAll, (uint32_t flags))                                                        \
-    X(ActivityGetNextRecord, (uint8_t * buffer, size_t valid_size, void **record))               \
+    X(ActivityGetNextRecord, (uint8_t *buffer, size_t valid_size, void **record))                \
     X(ActivityGetNumDroppedRecords, (void *context, uint32_t stream, size_t *dropped))
 
 /* These are NULL where a release lacks them. */

@@ -49,7 +49,7 @@ static struct capture {
 } capture;
 
 /* Lent when memory has run out, to a CUPTI that would crash on NULL. Never read. */
-static _Alignas(8) uint8_t scratch[GT_KIB(16)];
+static alignas(8) uint8_t scratch[GT_KIB(16)];
 
 static void on_request(uint8_t **data, size_t *size, size_t *max_records)
 {

@@ -19,7 +19,7 @@ const struct gt_cupti_release *gt_cupti_release_for(uint32_t version)
 /* Wherever the second step lands it finds a valid kind, and its distance is the size. */
 unsigned gt_cupti_probe_size(const struct gt_cupti *cupti, uint32_t kind)
 {
-    _Alignas(8) uint32_t words[GT_MAX_RECORD_BYTES / 2];
+    alignas(8) uint32_t words[GT_MAX_RECORD_BYTES / 2];
     for (size_t i = 0; i < GT_COUNT(words); i++)
         words[i] = i ? GT_CUPTI_ACTIVITY_KIND_DRIVER : kind;
     void *record = NULL;

@@ -1,8 +1,6 @@
 /* Finds and loads libcupti. It is never unloaded. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "inject/cupti/api.h"
 
 /* Takes the first of: the copy already in the process, `chosen_path` if not empty, the running

@@ -23,7 +23,7 @@ union pace {
     void *stored;
 };
 
-_Static_assert(sizeof(union pace) == sizeof(void *), "it is kept as a thread's key value");
+static_assert(sizeof(union pace) == sizeof(void *), "it is kept as a thread's key value");
 
 bool gt_pacing_init(struct gt_pacing *pacing, uint64_t flush_period)
 {

@@ -2,8 +2,6 @@
  * calls that name the subscriber, so those take the place of the older ones in struct gt_cupti. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "inject/cupti/api.h"
 
 enum gt_sharing {

@@ -8,21 +8,15 @@
 #include "inject/window.h"
 
 /* So that each entry point keeps only the branches that its arguments leave possible. */
-#define SPECIALISED static inline __attribute__((always_inline))
+#define SPECIALISED [[gnu::always_inline]] static inline
 
 typedef const struct gt_nvtx_name *handle;
 typedef const struct gt_nvtx_attributes *attributes;
 
-#define NARROW(text)                                                  \
-    &(struct gt_nvtx_attributes)                                      \
-    {                                                                 \
-        .message_type = GT_NVTX_MESSAGE_TYPE_ASCII, .message = (text) \
-    }
-#define WIDE(text)                                                      \
-    &(struct gt_nvtx_attributes)                                        \
-    {                                                                   \
-        .message_type = GT_NVTX_MESSAGE_TYPE_UNICODE, .message = (text) \
-    }
+#define NARROW(text) \
+    &(struct gt_nvtx_attributes){.message_type = GT_NVTX_MESSAGE_TYPE_ASCII, .message = (text)}
+#define WIDE(text) \
+    &(struct gt_nvtx_attributes){.message_type = GT_NVTX_MESSAGE_TYPE_UNICODE, .message = (text)}
 
 static atomic_bool attached;
 

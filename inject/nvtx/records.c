@@ -41,12 +41,13 @@ static const struct gt_word payload_names[] = {
 static const struct gt_words payload_types = {payload_names, GT_COUNT(payload_names)};
 
 #define MEMBER(member) GT_MEMBER(struct record, member)
-#define PAYLOAD(label, kind, selector_index, wide, narrow)                                       \
-    {                                                                                            \
-        label, offsetof(struct record, payload), sizeof(uint64_t), GT_TYPE_##kind,               \
-            .selector = (selector_index) + 1,                                                    \
-            .selected_by = 1 << GT_NVTX_PAYLOAD_TYPE_##wide | 1 << GT_NVTX_PAYLOAD_TYPE_##narrow \
-    }
+#define PAYLOAD(label, kind, selector_index, wide, narrow) \
+    {label,                                                \
+     offsetof(struct record, payload),                     \
+     sizeof(uint64_t),                                     \
+     GT_TYPE_##kind,                                       \
+     .selector = (selector_index) + 1,                     \
+     .selected_by = 1 << GT_NVTX_PAYLOAD_TYPE_##wide | 1 << GT_NVTX_PAYLOAD_TYPE_##narrow}
 /* `first` is how many fields come before these. */
 #define ANNOTATION_FIELDS(first)                                                       \
     {MEMBER(thread_id), .role = GT_ROLE_LANE}, {MEMBER(name), .type = GT_TYPE_STRING}, \
@@ -81,11 +82,9 @@ static const struct gt_field thread_name_fields[] = {
     {MEMBER(name), .type = GT_TYPE_STRING},
 };
 
-#define LAYOUT(name, category)                                                         \
-    &(const struct gt_layout)                                                          \
-    {                                                                                  \
-#name, sizeof(struct record), GT_CATEGORY_##category, GT_FIELDS(name##_fields) \
-    }
+#define LAYOUT(name, category)                                                      \
+    &(const struct gt_layout){#name, sizeof(struct record), GT_CATEGORY_##category, \
+                              GT_FIELDS(name##_fields)}
 
 static const struct gt_layout *const layouts[KIND_COUNT] = {
     [RANGE] = LAYOUT(range, OTHER),

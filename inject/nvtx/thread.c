@@ -32,7 +32,7 @@ bool gt_nvtx_threads_init(void)
 
 static struct gt_nvtx_thread *allocate(void)
 {
-    struct gt_nvtx_thread *thread = aligned_alloc(_Alignof(struct gt_nvtx_thread), sizeof(*thread));
+    struct gt_nvtx_thread *thread = aligned_alloc(alignof(struct gt_nvtx_thread), sizeof(*thread));
     if (!thread)
         return NULL;
     memset(thread, 0, sizeof(*thread));

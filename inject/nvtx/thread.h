@@ -31,7 +31,7 @@ struct gt_nvtx_thread {
     uint64_t limit; /* `head` may come this far with no further check */
     _Atomic uint64_t head;
 
-    _Alignas(64) _Atomic uint64_t tail;
+    alignas(64) _Atomic uint64_t tail;
     atomic_bool exited;
     struct gt_nvtx_thread *next;
 };

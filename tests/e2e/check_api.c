@@ -10,7 +10,7 @@
 
 #include "inject/cupti/directives.h"
 
-#define SAME(name) _Static_assert((int)GT_##name == (int)(name), #name)
+#define SAME(name) static_assert((int)GT_##name == (int)(name), #name)
 
 SAME(CUPTI_SUCCESS);
 SAME(CUPTI_ERROR_NOT_INITIALIZED);
@@ -58,8 +58,8 @@ SAME(CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxReset);
 SAME(CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxReset_v2);
 
 #define PLACE(ours, member, theirs, their_member) \
-    _Static_assert(offsetof(struct ours, member) == offsetof(theirs, their_member), #member)
-#define SIZE(ours, theirs) _Static_assert(sizeof(struct ours) == sizeof(theirs), #theirs)
+    static_assert(offsetof(struct ours, member) == offsetof(theirs, their_member), #member)
+#define SIZE(ours, theirs) static_assert(sizeof(struct ours) == sizeof(theirs), #theirs)
 
 PLACE(gt_cupti_api_event, site, CUpti_CallbackData, callbackSite);
 PLACE(gt_cupti_state_event, message, CUpti_StateData, notification.message);
@@ -72,7 +72,7 @@ SIZE(gt_cupti_pc_sampling_config, CUpti_ActivityPCSamplingConfig);
 PLACE(gt_openmp_tool, finalize, ompt_start_tool_result_t, finalize);
 SIZE(gt_openmp_tool, ompt_start_tool_result_t);
 
-#define EXISTS(name, parameters) _Static_assert(sizeof(&cupti##name), #name);
+#define EXISTS(name, parameters) static_assert(sizeof(&cupti##name), #name);
 GT_CUPTI_FUNCTIONS(EXISTS)
 GT_CUPTI_OPTIONAL_FUNCTIONS(EXISTS)
 

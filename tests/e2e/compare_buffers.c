@@ -13,7 +13,7 @@ enum {
     MAX_BUFFER = 1 << 20
 };
 
-static __typeof__(cuptiActivityGetNextRecord) *next_record;
+static typeof(cuptiActivityGetNextRecord) *next_record;
 
 static size_t rebuild(struct gtdecode *trace, uint8_t *buffer)
 {
@@ -54,7 +54,7 @@ static size_t walk_both(uint8_t *original, uint8_t *rebuilt, size_t size)
 
 int main(int argc, char **argv)
 {
-    static _Alignas(8) uint8_t original[MAX_BUFFER], rebuilt[MAX_BUFFER];
+    static alignas(8) uint8_t original[MAX_BUFFER], rebuilt[MAX_BUFFER];
     void *cupti = argc == 4 ? dlopen(argv[1], RTLD_NOW) : NULL;
     FILE *dump = cupti ? fopen(argv[2], "re") : NULL;
     struct gtdecode *trace = dump ? gtdecode_open(argv[3], NULL, 0) : NULL;

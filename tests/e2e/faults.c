@@ -7,7 +7,6 @@
 #include <link.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -43,7 +42,7 @@ static long option(const char *name)
     return value ? strtol(value, NULL, 10) : 0;
 }
 
-__attribute__((constructor)) static void start(void)
+[[gnu::constructor]] static void start(void)
 {
     first_write = option("FAULT_WRITE");
     first_allocation = option("FAULT_ALLOCATION");
@@ -52,7 +51,7 @@ __attribute__((constructor)) static void start(void)
     dl_iterate_phdr(find_library, NULL);
 }
 
-__attribute__((destructor)) static void finish(void)
+[[gnu::destructor]] static void finish(void)
 {
     if (has_failed)
         syscall(SYS_write, STDOUT_FILENO, "fault\n", 6);

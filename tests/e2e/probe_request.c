@@ -23,7 +23,7 @@ void *__libc_calloc(size_t count, size_t size);
 void *__libc_realloc(void *block, size_t size);
 // NOLINTEND(bugprone-reserved-identifier)
 
-static _Thread_local volatile unsigned allocations, locks, system_calls;
+static thread_local volatile unsigned allocations, locks, system_calls;
 static CUpti_BuffersCallbackRequestFunc request;
 static char verdict[128];
 static atomic_bool done;

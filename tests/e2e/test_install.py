@@ -27,7 +27,8 @@ int main(int argc, char **argv)
 
 
 def test_an_installation_works_after_being_moved(work, unsanitized):
-    work.run("meson", "install", "-C", harness.BUILD, "--no-rebuild", DESTDIR=work.folder / "stage")
+    meson = harness.ROOT / ".deps/venv/bin/meson"
+    work.run(meson, "install", "-C", harness.BUILD, "--no-rebuild", DESTDIR=work.folder / "stage")
     prefix = work.folder / "moved"
     shutil.move(next((work.folder / "stage").rglob("bin")).parent, prefix)
     work.run(prefix / "bin" / "gtrace", "record", harness.SAMPLE)

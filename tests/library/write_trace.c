@@ -53,7 +53,7 @@ static void add_record(struct gt_encoder *encoder, const char *label, char *pair
     while (strcmp(label, labels[kind]) != 0)
         if (++kind == GT_COUNT(labels))
             abort();
-    _Alignas(8) uint8_t record[GT_MAX_RECORD_BYTES] = {0};
+    alignas(8) uint8_t record[GT_MAX_RECORD_BYTES] = {0};
     struct gt_string_list strings = {0};
     gt_store(record, sizeof(kind), kind);
     for (char *text; (text = strsep(&pairs, " "));) {

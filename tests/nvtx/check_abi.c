@@ -3,7 +3,7 @@
 
 #include "inject/nvtx/abi.h"
 
-#define SAME(name) _Static_assert((int)GT_##name == (int)(name), #name)
+#define SAME(name) static_assert((int)GT_##name == (int)(name), #name)
 
 SAME(NVTX_ETID_CALLBACKS);
 SAME(NVTX_CB_MODULE_CORE);
@@ -19,11 +19,11 @@ SAME(NVTX_PAYLOAD_TYPE_UNSIGNED_INT32);
 SAME(NVTX_PAYLOAD_TYPE_INT32);
 SAME(NVTX_PAYLOAD_TYPE_FLOAT);
 
-#define NUMBER(module, name, number) _Static_assert(NVTX_CBID_##module##_##name == (number), #name);
+#define NUMBER(module, name, number) static_assert(NVTX_CBID_##module##_##name == (number), #name);
 GT_NVTX_CALLS(NUMBER)
 
 #define PLACE(ours, member, theirs, their_member) \
-    _Static_assert(offsetof(struct ours, member) == offsetof(theirs, their_member), #member)
+    static_assert(offsetof(struct ours, member) == offsetof(theirs, their_member), #member)
 
 PLACE(gt_nvtx_attributes, category, nvtxEventAttributes_t, category);
 PLACE(gt_nvtx_attributes, color_type, nvtxEventAttributes_t, colorType);
@@ -33,5 +33,5 @@ PLACE(gt_nvtx_attributes, payload, nvtxEventAttributes_t, payload);
 PLACE(gt_nvtx_attributes, message_type, nvtxEventAttributes_t, messageType);
 PLACE(gt_nvtx_attributes, message, nvtxEventAttributes_t, message);
 PLACE(gt_nvtx_callbacks, get_module, NvtxExportTableCallbacks, GetModuleFunctionTable);
-_Static_assert(sizeof(struct gt_nvtx_attributes) == sizeof(nvtxEventAttributes_t), "attributes");
-_Static_assert(sizeof(struct gt_nvtx_callbacks) == sizeof(NvtxExportTableCallbacks), "callbacks");
+static_assert(sizeof(struct gt_nvtx_attributes) == sizeof(nvtxEventAttributes_t), "attributes");
+static_assert(sizeof(struct gt_nvtx_callbacks) == sizeof(NvtxExportTableCallbacks), "callbacks");

@@ -38,7 +38,7 @@ struct slot {
 
 static struct slot shared_slot = {.lock = PTHREAD_MUTEX_INITIALIZER};
 static struct slot *_Atomic slots = &shared_slot;
-static _Thread_local struct slot *own_slot;
+static thread_local struct slot *own_slot;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* taken after a slot's */
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;

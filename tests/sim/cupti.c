@@ -12,7 +12,7 @@ enum {
 };
 
 struct sim_state sim;
-_Thread_local bool sim_in_flush;
+thread_local bool sim_in_flush;
 
 static _Atomic CUpti_CallbackFunc subscriber;
 static void *subscriber_data;
@@ -20,7 +20,7 @@ static atomic_bool wanted[STATE_DOMAIN + 1][SIM_CALLBACK_IDS];
 static uint64_t drop_every;
 static bool mute_scripts;
 
-__attribute__((constructor)) static void read_options(void)
+[[gnu::constructor]] static void read_options(void)
 {
     sim.calm = sim_option("SIM_CALM");
     sim.kernel_extra = sim_option("SIM_KERNEL_EXTRA_BYTES");
@@ -104,7 +104,7 @@ CUptiResult cuptiGetVersion(uint32_t *version)
 
 CUptiResult cuptiGetResultString(CUptiResult result, const char **text)
 {
-    static _Thread_local char name[32];
+    static thread_local char name[32];
     snprintf(name, sizeof(name), "CUPTI_ERROR_%d", result);
     *text = name;
     return CUPTI_SUCCESS;

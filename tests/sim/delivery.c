@@ -18,7 +18,7 @@ struct copies {
     struct block {
         void *data;
         size_t size;
-    } * all;
+    } *all;
     size_t count;
 };
 
@@ -105,7 +105,7 @@ static void dump(const uint8_t *data, uint64_t used)
 static uint8_t *_Atomic kept;
 
 /* A library that was loaded later is finalised later, so this comes after the client's exit. */
-__attribute__((destructor)) static void complete_too_late(void)
+[[gnu::destructor]] static void complete_too_late(void)
 {
     if (!kept)
         return;

@@ -21,7 +21,7 @@ static uint64_t peak_resident_bytes(void)
     return kibibytes * 1024;
 }
 
-__attribute__((destructor)) static void write_ledger(void)
+[[gnu::destructor]] static void write_ledger(void)
 {
     const char *path = getenv("SIM_LEDGER");
     FILE *file = path && sim_tracer() ? fopen(path, "we") : NULL;

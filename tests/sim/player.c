@@ -29,7 +29,7 @@ static const struct argp_option option_list[] = {
     {0},
 };
 
-static _Noreturn void list_members(void)
+[[noreturn]] static void list_members(void)
 {
     for (const struct sim_kind *kind = sim_kinds; kind < sim_kinds + SIM_KINDS; kind++)
         for (const struct sim_member *member = kind->members; member && member->name; member++)
@@ -86,7 +86,7 @@ static void shift(uint8_t *record, const struct sim_kind *kind, uint64_t repetit
 
 static void play_step(const struct sim_step *step, uint64_t repetition, uint64_t *seed)
 {
-    _Alignas(8) uint8_t copy[SIM_MAX_RECORD];
+    alignas(8) uint8_t copy[SIM_MAX_RECORD];
     const uint8_t *record = script.records + step->offset;
     const struct sim_kind *kind = &sim_kinds[*(const uint32_t *)record];
     const struct sim_tracer *tracer = sim_tracer();

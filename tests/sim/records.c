@@ -2,10 +2,8 @@
 
 #include <string.h>
 
-#define MEMBER(type, member, form)                                         \
-    {                                                                      \
-#member, offsetof(type, member), sizeof(((type *)0)->member), form \
-    }
+#define MEMBER(type, member, form) \
+    {#member, offsetof(type, member), sizeof(((type *)0)->member), form}
 
 enum {
     API_IDS = 2048

@@ -2,7 +2,6 @@
  * product sees none of this. docs/testing.md lists the SIM_ variables. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>

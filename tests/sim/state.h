@@ -39,7 +39,7 @@ struct sim_ledger {
 extern struct sim_state sim;
 extern struct sim_ledger sim_ledger;
 /* A flush runs on the client's thread, all of whose CPU time is the client's already. */
-extern _Thread_local bool sim_in_flush;
+extern thread_local bool sim_in_flush;
 
 /* 0 for a kind that the simulator lacks. */
 size_t sim_record_size(uint32_t kind);
@@ -48,7 +48,7 @@ void sim_notify(int domain, uint32_t id, const void *data);
 /* Turns tracing off, and tells a subscriber that asked. */
 void sim_fail_fatally(void);
 
-_Noreturn void sim_crash(const char *reason);
+[[noreturn]] void sim_crash(const char *reason);
 CUptiResult sim_initialise(void);
 CUptiResult sim_subscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback, void *data);
 CUptiResult sim_next_record(uint8_t *buffer, size_t valid, CUpti_Activity **record);

@@ -47,7 +47,7 @@ static bool take_pending(int number)
     return sigtimedwait(&one, NULL, &(struct timespec){0}) == number;
 }
 
-static _Noreturn void bear_witness(int socket, char **command)
+[[noreturn]] static void bear_witness(int socket, char **command)
 {
     /* Under our name, `pkill gtrace` would look like a signal to the group. */
     prctl(PR_SET_NAME, "signal-witness");

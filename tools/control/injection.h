@@ -2,7 +2,6 @@
 #pragma once
 
 #include <limits.h>
-#include <stdbool.h>
 
 /* Finds the library from where this program is, installed or in the build folder, or dies. */
 void gt_find_inject_library(char path[PATH_MAX]);

@@ -29,10 +29,7 @@ struct gt_budget {
     struct gt_heap heap;
 };
 
-#define GT_DEFAULT_BUDGET                                                   \
-    {                                                                       \
-        .threshold = 0.02, .single_run_threshold = 0.07, .min_share = 0.009 \
-    }
+#define GT_DEFAULT_BUDGET {.threshold = 0.02, .single_run_threshold = 0.07, .min_share = 0.009}
 
 /* Dies on a mistake, naming its line. */
 void gt_budget_read(struct gt_budget *budget, const char *path);

@@ -108,7 +108,7 @@ static void put_main_source(struct gt_bytes *out, struct gt_comparison *comparis
     const struct gt_contributor *main_source = NULL;
     struct gt_sample most = {0};
     for (const struct gt_contributor *new = head->sources; new < head->sources + head->source_count;
-         new ++) {
+         new++) {
         const struct gt_tally *old = NULL;
         if (new->metric != metric)
             continue;

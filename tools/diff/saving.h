@@ -2,8 +2,6 @@
  * whole, and a trace never. Failure is fatal. */
 #pragma once
 
-#include <stdbool.h>
-
 /* With NULL or "-", neither does anything. */
 void gt_begin_saving(const char *path);
 void gt_end_saving(void);

@@ -90,8 +90,7 @@ static void add_subjects(struct judge *judge, struct gt_item *item)
     if (!base || !head || item->status == GT_IGNORED)
         return;
     add_subject(judge, item, NULL, item->amount, item->calls);
-    for (const struct gt_shape *new = head->shapes; new < head->shapes + head->shape_count;
-         new ++) {
+    for (const struct gt_shape *new = head->shapes; new < head->shapes + head->shape_count; new++) {
         const struct gt_shape *old = gt_find_shape(base, &new->launch);
         if (old)
             add_subject(judge, item, new, gt_sample_of(judge->comparison, &old->time, &new->time),

@@ -83,7 +83,7 @@ static bool is_empty_folder(const char *path)
     return folder && !closedir(folder) && !entries;
 }
 
-static _Noreturn void refuse_existing(void)
+[[noreturn]] static void refuse_existing(void)
 {
     if (wanted.is_folder)
         gt_die("%s exists already, and this export is a folder of its own; remove it, or choose "

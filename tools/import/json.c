@@ -1,6 +1,7 @@
 #include "tools/import/json.h"
 
 #include <inttypes.h>
+#include <stdckdint.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -394,9 +395,8 @@ bool gt_parse_decimal(struct gt_view text, int scale, int64_t *value)
     for (; whole_digits >= 0 && (at < digits_end || result); whole_digits--) {
         skip_either(&at, digits_end, '.', '.');
         int digit = at < digits_end ? *at++ - '0' : 0;
-        if (whole_digits ? __builtin_mul_overflow(result, 10, &result) ||
-                               __builtin_add_overflow(result, digit, &result)
-                         : __builtin_add_overflow(result, digit >= 5, &result))
+        if (whole_digits ? ckd_mul(&result, result, 10) || ckd_add(&result, result, digit)
+                         : ckd_add(&result, result, digit >= 5))
             return false;
     }
     *value = negative ? -result : result;

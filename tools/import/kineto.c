@@ -1,5 +1,6 @@
 /* PyTorch's profiler: Chrome trace events, as Kineto writes them. */
 #include <inttypes.h>
+#include <stdckdint.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -355,8 +356,8 @@ static void add_event(struct gt_kineto *kineto, struct event *event)
     record.end = GT_NO_TIME;
     record.correlation_id = (uint32_t)event->correlation;
     if (event->start == ABSENT ||
-        (!is_mark && (event->duration == ABSENT ||
-                      __builtin_add_overflow(event->start, event->duration, &record.end))))
+        (!is_mark &&
+         (event->duration == ABSENT || ckd_add(&record.end, event->start, event->duration))))
         gt_input_fail(
             kineto->json->input, "the %s event that ends at byte %" PRIu64 " has no usable \"%s\"",
             category->name, gt_json_offset(kineto->json), event->start == ABSENT ? "ts" : "dur");

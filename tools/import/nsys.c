@@ -24,8 +24,7 @@ enum {
     PID_MASK = 0xffffff
 };
 
-struct export
-{
+struct export {
     struct gt_collection *collection;
     struct gt_input *input;
     sqlite3 *database;

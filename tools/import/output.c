@@ -1,6 +1,7 @@
 #include "tools/import/output.h"
 
 #include <inttypes.h>
+#include <stdckdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -184,7 +185,7 @@ static bool pass_on_shape(struct output *output, struct gt_imported *record)
 /* A time that is unknown, or that the clock cannot show, is 0. */
 static int64_t on_epoch_clock(const struct gt_collection *collection, int64_t time)
 {
-    bool known = time != GT_NO_TIME && !__builtin_add_overflow(time, collection->epoch, &time);
+    bool known = time != GT_NO_TIME && !ckd_add(&time, time, collection->epoch);
     return known && time > 0 ? time : 0;
 }
 

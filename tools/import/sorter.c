@@ -66,10 +66,7 @@ static void drain_held(struct gt_sorter *sorter, gt_record_visitor *visit, void 
 }
 
 /* A block that is read back has its strings as a list only; nothing is added to it. */
-#define PARTS(block)                                                               \
-    {                                                                              \
-        &(block).records, &(block).strings.list.text, &(block).strings.list.places \
-    }
+#define PARTS(block) {&(block).records, &(block).strings.list.text, &(block).strings.list.places}
 
 static void write_block(struct run *run)
 {

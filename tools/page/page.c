@@ -4,8 +4,19 @@
 #include <stdlib.h>
 
 #include "tools/cli.h"
-#include "tools/page/assets.h"
 #include "writer/base/text.h"
+
+static const unsigned char style[] = {
+#embed "page.css"
+};
+
+static const unsigned char script[] = {
+#embed "units.js" suffix(, )
+#embed "charts.js" suffix(, )
+#embed "tables.js" suffix(, )
+#embed "timeline.js" suffix(, )
+#embed "page.js"
+};
 
 static const char *const units[] = {"id",      "count", "time", "moment", "bytes",  "rate",
                                     "percent", "word",  "name", "prose",  "change", "histogram"};
@@ -215,15 +226,18 @@ void gt_page_finish(struct gt_page *page, struct gt_bytes *out)
                            "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src "
                            "'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'\">\n"
                            "<meta name=\"viewport\" content=\"width=device-width\">\n"
-                           "<title>gtrace</title>\n<style>\n" GT_PAGE_CSS "</style>\n<body>\n"
+                           "<title>gtrace</title>\n<style>\n");
+    gt_bytes_put(out, style, sizeof(style));
+    gt_bytes_put_text(out, "</style>\n<body>\n"
                            "<noscript>This page needs JavaScript. If a CI server blocks it, "
                            "download the file and open it.</noscript>\n"
                            "<script type=\"application/json\" id=\"data\">{");
     gt_bytes_put(out, head.json.data, head.json.size);
     gt_bytes_put_byte(out, '[');
     gt_bytes_put(out, page->json.data, page->json.size);
-    gt_bytes_put_text(out, "]}</script>\n<script>\n'use strict';\n" GT_UNITS_JS GT_CHARTS_JS
-                               GT_TABLES_JS GT_TIMELINE_JS GT_PAGE_JS "</script>\n</html>\n");
+    gt_bytes_put_text(out, "]}</script>\n<script>\n'use strict';\n");
+    gt_bytes_put(out, script, sizeof(script));
+    gt_bytes_put_text(out, "</script>\n</html>\n");
     gt_check_memory(!head.json.failed && !page->json.failed && !out->failed);
     gt_bytes_free(&head.json);
     gt_bytes_free(&page->json);

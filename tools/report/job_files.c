@@ -10,8 +10,8 @@ static bool is_in_job(const struct gt_job *job, const struct gt_trace *trace)
     for (size_t i = 0; i < gt_job_size(job); i++) {
         const struct gt_trace *other = &gt_job_process(job, i)->trace;
         if (other->size == trace->size && other->index.time.first == trace->index.time.first &&
-            gt_trace_stat(trace, &new) && gt_trace_stat(other, &old) &&
-            new.st_dev == old.st_dev &&new.st_ino == old.st_ino)
+            gt_trace_stat(trace, &new) && gt_trace_stat(other, &old) && new.st_dev == old.st_dev &&
+            new.st_ino == old.st_ino)
             return true;
     }
     return false;

@@ -72,10 +72,7 @@ static inline struct gt_cell gt_mean_cell(const struct gt_total *row, unsigned s
     return GT_REAL((double)row->sums[sum] / (double)row->time.count);
 }
 
-#define GT_PROCESS_HEADING                 \
-    {                                      \
-        "process", "Process", GT_UNIT_NAME \
-    }
+#define GT_PROCESS_HEADING {"process", "Process", GT_UNIT_NAME}
 #define GT_NO_WORK "No GPU work is in the trace, or none passes the filters."
 #define GT_NO_RANGES "No ranges are in the trace, or none passes the filters."
 

@@ -1,15 +1,13 @@
 /* Building and parsing byte strings. Failure is sticky on both sides, so callers check once. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
 #include "writer/base/macros.h"
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
-               "records are stored as the host has them");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "records are stored as the host has them");
 
 enum {
     GT_VARINT_MAX = 10

@@ -2,8 +2,6 @@
  * and bit scans are several times faster. */
 #pragma once
 
-#include <stdbool.h>
-
 #ifdef __x86_64__
 /* Marks a wrapper that has everything it calls compiled into it, with the newer instructions. */
 #define GT_FOR_MODERN_CPU __attribute__((target("avx2,bmi,bmi2,lzcnt"), flatten))

@@ -1,7 +1,6 @@
 /* Durations, sizes and counts as people type and read them. Nothing here uses the locale. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #define GT_MICROSECOND ((uint64_t)1000)

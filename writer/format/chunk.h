@@ -21,7 +21,7 @@ enum gt_chunk_type {
 };
 
 struct gt_file_header {
-    char magic[GT_FILE_MAGIC_SIZE];
+    [[gnu::nonstring]] char magic[GT_FILE_MAGIC_SIZE];
     uint16_t major, minor;
 };
 
@@ -31,7 +31,7 @@ struct gt_time_range {
 };
 
 struct gt_chunk_header {
-    char sync[GT_CHUNK_SYNC_SIZE];
+    [[gnu::nonstring]] char sync[GT_CHUNK_SYNC_SIZE];
     uint16_t type;        /* enum gt_chunk_type */
     uint16_t definitions; /* the definitions chunks that precede this one in its segment */
     uint32_t sequence;
@@ -44,8 +44,8 @@ struct gt_chunk_header {
     uint32_t header_checksum;
 };
 
-_Static_assert(sizeof(struct gt_file_header) == 12 && sizeof(struct gt_chunk_header) == 56,
-               "these are written as they are");
+static_assert(sizeof(struct gt_file_header) == 12 && sizeof(struct gt_chunk_header) == 56,
+              "these are written as they are");
 
 /* Whether it has the magic bytes and this major version. */
 bool gt_file_header_is_sound(const struct gt_file_header *header);

@@ -9,7 +9,7 @@ struct owned_layout {
     struct owned_words {
         struct gt_words words;
         struct gt_bytes items; /* struct gt_word */
-    } * words;
+    } *words;
 };
 
 /* Every printer relies on names being identifiers, which need no escaping anywhere. */

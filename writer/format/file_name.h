@@ -1,6 +1,5 @@
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 /* The name used when `path` is taken: "trace.gtrace" and 2 give "trace.2.gtrace". False if it

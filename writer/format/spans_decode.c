@@ -49,10 +49,10 @@ static inline uint64_t take_remainder(unsigned nibble, struct gt_cursor *escapes
     return (uint64_t)nibble - GT_SPAN_REMAINDER_BIAS;
 }
 
-static inline __attribute__((always_inline)) bool decode_rows(struct gt_span_model model,
-                                                              struct gt_rows rows, unsigned tick,
-                                                              const struct gt_bytes *streams,
-                                                              uint64_t *starts, uint64_t *ends)
+[[gnu::always_inline]] static inline bool decode_rows(struct gt_span_model model,
+                                                      struct gt_rows rows, unsigned tick,
+                                                      const struct gt_bytes *streams,
+                                                      uint64_t *starts, uint64_t *ends)
 {
     const uint8_t *gaps = streams[GT_SPAN_GAPS].data, *durations = streams[GT_SPAN_DURATIONS].data;
     struct gt_cursor remainders = gt_cursor_over(gt_view_of(&streams[GT_SPAN_REMAINDERS]));
