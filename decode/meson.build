@@ -30,5 +30,6 @@ decode_lib = static_library(
 decode_dep = declare_dependency(link_with: decode_lib, dependencies: [format_dep, iberty_dep])
 
 subdir('analysis')
+subdir('ranks')
 subdir('stacks')
 subdir('library')

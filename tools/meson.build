@@ -1,4 +1,8 @@
-cli_lib = static_library('gtcli', 'cli.c', 'filter_options.c', dependencies: decode_dep)
+cli_lib = static_library(
+  'gtcli',
+  files('cli.c', 'filter_options.c', 'progress.c'),
+  dependencies: decode_dep,
+)
 cli_dep = declare_dependency(link_with: cli_lib, dependencies: decode_dep)
 
 command_tag = get_option('wheel') ? 'wheel' : 'runtime'
@@ -25,10 +29,7 @@ endif
 
 # Each folder adds its subcommands to these.
 gtrace_sources = files('gtrace.c', 'info.c')
-gtrace_deps = [cli_dep]
-foreach name : ['align.c', 'fit.c', 'ranks.c', 'stragglers.c']
-  gtrace_sources += files('../decode/ranks' / name)
-endforeach
+gtrace_deps = [cli_dep, ranks_dep]
 subdir('control')
 subdir('import')
 subdir('page')

@@ -5,6 +5,7 @@ import os
 import time
 
 import duckdb
+from support import reports
 from support.harness import BUILD, GTDECODE, GTRACE
 
 from bench import measure
@@ -13,27 +14,8 @@ from bench.measure import row, table, target
 GENERATOR = BUILD / "tools" / "import" / "training-trace"
 SIZES = [int(n) for n in os.environ.get("GTRACE_BENCH_RECORDS", "20000000,200000000").split(",")]
 RECORDS_PER_SECOND = 44_000  # of the generated program
-SUMMARIES = [
-    "summary",
-    "kernels",
-    "shapes",
-    "api",
-    "copies",
-    "ranges",
-    "gpu_ranges",
-    "range_kernels",
-    "launches",
-    "timeline",
-    "idle",
-    "steps",
-    "graphs",
-    "memory",
-    "leaks",
-    "unified",
-    "hang",
-    "advice",
-]
 LISTINGS = ["gpu_trace", "api_trace", "gaps"]
+SUMMARIES = [name for name in reports.NAMES if name not in LISTINGS]
 # On the largest trace, one report for each way of reading it.
 SAMPLE = ["summary", "kernels", "api", "timeline", "range_kernels", "memory"]
 # What is held in a window depends on every earlier allocation.

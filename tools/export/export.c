@@ -9,8 +9,8 @@
 #include "tools/commands.h"
 #include "tools/export/destination.h"
 #include "tools/filter_options.h"
+#include "tools/progress.h"
 #include "tools/report/job_files.h"
-#include "tools/report/progress.h"
 #include "writer/base/units.h"
 
 #define SMALLEST_PART GT_KIB(256)

@@ -34,7 +34,6 @@ if get_option('tests')
   executable(
     'fuzz-import',
     import_tests / 'fuzz.c',
-    '../report/progress.c',
     dependencies: import_dep,
     link_args: '-fsanitize=fuzzer',
     build_by_default: false,

@@ -1,7 +1,7 @@
 /* Counts the records of a large import on the progress line. */
 #pragma once
 
-#include "tools/report/progress.h"
+#include "tools/progress.h"
 
 static inline void gt_import_progress(const char *verb, uint64_t records)
 {

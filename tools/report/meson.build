@@ -7,7 +7,6 @@ gtrace_sources += files(
   'listings.c',
   'page_tables.c',
   'process_reports.c',
-  'progress.c',
   'ranks.c',
   'report.c',
   'sum_reports.c',

@@ -8,8 +8,8 @@
 #include "tools/cli.h"
 #include "tools/commands.h"
 #include "tools/filter_options.h"
+#include "tools/progress.h"
 #include "tools/report/job_files.h"
-#include "tools/report/progress.h"
 #include "tools/report/reports.h"
 #include "writer/base/units.h"
 

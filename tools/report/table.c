@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "tools/cli.h"
+#include "tools/progress.h"
 #include "tools/report/grid.h"
-#include "tools/report/progress.h"
 #include "writer/base/text.h"
 #include "writer/base/units.h"
 

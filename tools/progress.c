@@ -1,4 +1,4 @@
-#include "tools/report/progress.h"
+#include "tools/progress.h"
 
 #include <stdio.h>
 #include <unistd.h>
