@@ -10,6 +10,7 @@
 #include "inject/exit_budget.h"
 #include "inject/log.h"
 #include "inject/nvtx/nvtx.h"
+#include "inject/stacks/modules.h"
 #include "inject/window.h"
 
 GT_EXPORT int InitializeInjection(void);
@@ -94,6 +95,7 @@ static void on_fork_child(void)
     gt_control_after_fork();
     gt_cupti_after_fork();
     gt_nvtx_after_fork();
+    gt_modules_after_fork();
     gt_exit_budget_after_fork();
 }
 

@@ -290,6 +290,7 @@ void gt_session_end_file(struct gt_session *session, struct gt_outcome *outcome)
 {
     struct gt_writer_totals totals;
     gt_writer_end_file(session->writer, &totals);
+    session->files_ended++;
     report(session, &totals);
     *outcome = (struct gt_outcome){totals.output.records, is_whole(&totals.output)};
     memcpy(outcome->path, totals.output.path, sizeof(outcome->path));

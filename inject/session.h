@@ -15,6 +15,7 @@ struct gt_session {
     struct gt_bytes path, manifest;
     bool in_parts;
     atomic_bool in_manifest, closed;
+    atomic_uint files_ended; /* not counting parts, which repeat the descriptions by themselves */
     struct gt_writer *_Atomic writer; /* NULL until started */
 
     /* Guarded by the session lock. */

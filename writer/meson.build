@@ -22,6 +22,7 @@ format_lib = static_library(
     'format/shape.c',
     'format/spans_decode.c',
     'format/spans_encode.c',
+    'format/stacks.c',
     'format/stream.c',
   ),
   dependencies: [base_dep, zstd_dep, xxhash_dep],

@@ -1,1 +1,1 @@
-# Launch stacks.
+source_files += files('fork_gate.c', 'libunwind.c', 'modules.c', 'records.c')

@@ -1,0 +1,49 @@
+#include "inject/stacks/libunwind.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+
+#ifdef __aarch64__
+#define ARCHITECTURE "aarch64"
+#else
+#define ARCHITECTURE "x86_64"
+#endif
+
+static const char *const sonames[] = {
+    [GT_LIBUNWIND_LOCAL] = "libunwind.so.8",
+    [GT_LIBUNWIND_REMOTE] = "libunwind-" ARCHITECTURE ".so.8",
+};
+
+static void *open_library(const char *soname)
+{
+    char path[PATH_MAX];
+    Dl_info self;
+    void *library = dlopen(soname, RTLD_NOW | RTLD_LOCAL);
+    if (library || !dladdr((const void *)sonames, &self) || !strrchr(self.dli_fname, '/'))
+        return library;
+    snprintf(path, sizeof(path), "%.*s/%s", (int)(strrchr(self.dli_fname, '/') - self.dli_fname),
+             self.dli_fname, soname);
+    return dlopen(path, RTLD_NOW | RTLD_LOCAL);
+}
+
+bool gt_libunwind_load(struct gt_session *session, enum gt_libunwind_interface interface,
+                       const struct gt_symbol *symbols, size_t count, const char *consequence)
+{
+    /* The remote library needs the local one, which the dynamic linker may not find by itself. */
+    void *library = open_library(sonames[GT_LIBUNWIND_LOCAL]);
+    if (library && interface == GT_LIBUNWIND_REMOTE)
+        library = open_library(sonames[interface]);
+    bool whole = library;
+    for (size_t i = 0; whole && i < count; i++) {
+        void *address = dlsym(library, symbols[i].name);
+        memcpy(symbols[i].pointer, (void *)&address, sizeof(address));
+        whole = address;
+    }
+    const char *reason = dlerror();
+    if (!whole)
+        gt_session_warn(session,
+                        "cannot load %s, so %s: install libunwind (libunwind8 on Debian and "
+                        "Ubuntu) or put it beside libgtinject.so (%s)",
+                        sonames[interface], consequence, reason ? reason : "no reason given");
+    return whole;
+}

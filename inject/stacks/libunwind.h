@@ -1,0 +1,24 @@
+/* Loads libunwind for ourselves alone. It defines the C++ runtime's _Unwind functions too, and
+ * would take them over if it were linked or global. Hold no lock: these enter the dynamic linker. */
+#pragma once
+
+#include "inject/session.h"
+
+enum gt_libunwind_interface {
+    GT_LIBUNWIND_LOCAL,  /* libunwind.so.8, to unwind the calling thread */
+    GT_LIBUNWIND_REMOTE, /* libunwind-ARCH.so.8, to unwind through accessors */
+};
+
+struct gt_symbol {
+    const char *name;
+    void *pointer; /* to the variable that gets its address */
+};
+
+/* libunwind's public names are macros for its symbols. */
+#define GT_LIBUNWIND_SYMBOL(name, variable) {GT_LIBUNWIND_QUOTE(name), (void *)&(variable)}
+#define GT_LIBUNWIND_QUOTE(name) #name
+
+/* Looks where the system does, and then beside libgtinject.so. On failure it warns in one line,
+ * which ends with `consequence`. */
+bool gt_libunwind_load(struct gt_session *session, enum gt_libunwind_interface interface,
+                       const struct gt_symbol *symbols, size_t count, const char *consequence);
