@@ -6,7 +6,10 @@
 #include <thread>
 #include <vector>
 
+#include <cuda_profiler_api.h>
+#include <nvtx3/nvToolsExt.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define CHECK(call) check((call), #call)
@@ -159,6 +162,92 @@ static void endless()
     }
 }
 
+// 20 `step` ranges of 30 kernels, 3 copies and a fill, with most other things that CUPTI can
+// record. The profiler API brackets steps 5 to 7. Nothing waits for a step's work before the next
+// begins.
+static void training()
+{
+    const size_t size = 1 << 16;
+    static char pageable[size];
+    cudaStream_t compute = new_stream(), side = new_stream();
+    cudaEvent_t ready;
+    void *weights, *scratch;
+    CHECK(cudaEventCreate(&ready));
+    CHECK(cudaMalloc(&weights, size));
+    for (unsigned step = 0; step < 20; step++) {
+        if (step == 5)
+            CHECK(cudaProfilerStart());
+        nvtxRangePushA("step");
+        CHECK(cudaMallocAsync(&scratch, size, compute));
+        CHECK(cudaMemcpyAsync(scratch, pageable, size, cudaMemcpyHostToDevice, compute));
+        CHECK(cudaMemcpyAsync(weights, scratch, size, cudaMemcpyDeviceToDevice, compute));
+        CHECK(cudaMemcpyAsync(pageable, weights, 4, cudaMemcpyDeviceToHost, compute));
+        CHECK(cudaMemsetAsync(scratch, 0, size, compute));
+        nvtxRangePushA("forward");
+        for (unsigned layer = 0; layer < 20; layer++)
+            spin<0><<<layer % 4 + 1, 64, 0, compute>>>(20000);
+        nvtxRangePop();
+        CHECK(cudaEventRecord(ready, compute));
+        CHECK(cudaStreamWaitEvent(side, ready));
+        for (int i = 0; i < 10; i++)
+            spin<1><<<step + 1, 32, 0, side>>>(50000);
+        CHECK(cudaLaunchHostFunc(
+            side, [](void *) {}, nullptr));
+        CHECK(cudaFreeAsync(scratch, compute));
+        nvtxRangePop();
+        if (step == 7)
+            CHECK(cudaProfilerStop());
+    }
+    CHECK(cudaDeviceSynchronize());
+    CHECK(cudaFree(weights));
+    puts("null");
+}
+
+// After 10 quick kernels, one that takes about 10 s. It prints once that one is launched.
+static void stuck()
+{
+    spin<1><<<1, 1>>>(1); // loading a kernel would wait for the others
+    for (int i = 0; i < 9; i++)
+        empty<<<1, 1>>>();
+    nvtxRangePushA("waiting");
+    spin<1><<<2, 1>>>(20000000000);
+    puts("null");
+    fflush(stdout);
+    CHECK(cudaDeviceSynchronize());
+}
+
+// 100 kernels on each side of a fork whose child exits in the ordinary way.
+static void forks()
+{
+    for (int round = 0; round < 2; round++) {
+        for (int i = 0; i < 100; i++)
+            empty<<<1, 1>>>();
+        int status = 0;
+        if (!round && !fork())
+            exit(0);
+        if (!round && (wait(&status) < 0 || status))
+            exit(1);
+    }
+    CHECK(cudaDeviceSynchronize());
+    puts("null");
+}
+
+__global__ void failing()
+{
+    __trap();
+}
+
+// 100 kernels, and then one that breaks the context.
+static void fault()
+{
+    for (int i = 0; i < 100; i++)
+        empty<<<1, 1>>>();
+    CHECK(cudaDeviceSynchronize());
+    failing<<<1, 1>>>();
+    printf("%d\n", cudaDeviceSynchronize());
+    exit(0);
+}
+
 // Prints the nanoseconds per launch of an empty kernel.
 static void launches()
 {
@@ -180,9 +269,11 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)();
     } programs[] = {
-        {"streams", streams}, {"threads", threads},     {"graphs", graphs},
-        {"reset", reset},     {"durations", durations}, {"unsynchronised", unsynchronised},
-        {"endless", endless}, {"launches", launches},   {"busy_reset", busy_reset},
+        {"streams", streams},   {"threads", threads},     {"graphs", graphs},
+        {"reset", reset},       {"durations", durations}, {"unsynchronised", unsynchronised},
+        {"endless", endless},   {"launches", launches},   {"busy_reset", busy_reset},
+        {"training", training}, {"stuck", stuck},         {"forks", forks},
+        {"fault", fault},
     };
     for (const auto &program : programs) {
         if (argc == 2 && !strcmp(argv[1], program.name)) {
