@@ -71,6 +71,7 @@ static struct seed probe(const struct pairing *pairing, ptrdiff_t shift)
         sorted[at] = value;
     }
     for (ptrdiff_t i = 0; i + cluster <= count; i++) {
+        // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): count is at most PROBE_RUNS
         double width = (double)((uint64_t)sorted[i + cluster - 1] - (uint64_t)sorted[i]);
         if (width < seed.width)
             seed = (struct seed){width, sorted[i + cluster / 2]};

@@ -13,7 +13,7 @@ enum {
     MAX_BUFFER = 1 << 20
 };
 
-static typeof(cuptiActivityGetNextRecord) *next_record;
+static typeof(cuptiActivityGetNextRecord) *next_record; // NOLINT(*-parentheses)
 
 static size_t rebuild(struct gtdecode *trace, uint8_t *buffer)
 {

@@ -139,7 +139,8 @@ def test_memory(work):
 
     items = [change(1, "allocation", 16, 100), change(2, "allocation", 32, 50)]
     items += [change(3, "release", 16, 100), change(4, "allocation", 16, 7)]
-    items += [timed("unified_memory_counter", 5, 6, counter_kind="gpu_page_fault", value=9)]
+    fault = {"counter_kind": "gpu_page_fault", "address": 4096, "value": 9}
+    items += [timed("unified_memory_counter", 5, 6, **fault)]
     write(work.trace, items)
     assert rows(work, "memory", "peak_bytes peak_at never_freed_bytes") == [(150, EPOCH + 2000, 57)]
     assert rows(work, "memory", "peak_bytes", "--from", "2500ns") == [(57,)]

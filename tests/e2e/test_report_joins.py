@@ -79,7 +79,7 @@ def rank_items(rank):
     return [
         *items,
         timed("memory2", 5, 5, address=16, bytes=100 + rank, memory_kind="device", **change),
-        timed("unified_memory_counter", 5, 6, counter_kind="gpu_page_fault", value=rank),
+        timed("unified_memory_counter", 5, 6, counter_kind="gpu_page_fault", address=8, value=rank),
     ]
 
 

@@ -191,8 +191,7 @@ static void training()
         CHECK(cudaStreamWaitEvent(side, ready));
         for (int i = 0; i < 10; i++)
             spin<1><<<step + 1, 32, 0, side>>>(50000);
-        CHECK(cudaLaunchHostFunc(
-            side, [](void *) {}, nullptr));
+        CHECK(cudaLaunchHostFunc(side, [](void *) {}, nullptr));
         CHECK(cudaFreeAsync(scratch, compute));
         nvtxRangePop();
         if (step == 7)

@@ -229,7 +229,7 @@ static void fork_often(const char *count)
 
 static void run_by_vfork(const char *path)
 {
-    pid_t child = vfork(); // NOLINT(*-vfork, clang-analyzer-security.insecureAPI.vfork)
+    pid_t child = vfork(); // NOLINT(*vfork, *-unsafe-functions, cert-msc*)
     if (!child) {
         execl(path, path, NULL);
         _exit(0);

@@ -211,8 +211,10 @@ void gt_budget_read(struct gt_budget *budget, const char *path)
     text += strncmp(text, "\xef\xbb\xbf", 3) ? 0 : 3;
     for (struct parser parser = {budget, path, 1}; *text; parser.line++) {
         char *line = text, *end = text + strcspn(text, "\r\n");
+        // NOLINTBEGIN(clang-analyzer-security.ArrayBound): strcspn stops at the text's end
         text = end + (strncmp(end, "\r\n", 2) ? !!*end : 2);
         *end = 0;
+        // NOLINTEND(clang-analyzer-security.ArrayBound)
         parse_line(&parser, without_comment(line));
     }
 }

@@ -78,7 +78,7 @@ static bool find_program(const char *name, char path[PATH_MAX])
         snprintf(path, PATH_MAX, "%.*s%s/%s", (int)size, folder, size ? "" : ".", name);
         if (is_program(path))
             return true;
-        folder += size + (folder[size] == ':');
+        folder += size + (size < strlen(folder));
     }
     return false;
 }

@@ -29,7 +29,7 @@ static struct gt_shown_index {
 } staged_name(int index)
 {
     struct gt_shown_index name;
-    // NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): it is only arithmetic
+    // NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c,cert-msc54-cpp): it is only arithmetic
     *gt_write_decimal((uint8_t *)name.text, (uint64_t)index) = 0;
     return name;
 }
