@@ -1,17 +1,12 @@
-"""Traces programs with known GPU work, checks the traces, and measures the cost per launch."""
+"""Each check traces a program with known GPU work, and compares the trace with it."""
 
-import argparse
 import json
 import os
-import statistics
 import subprocess
-import sys
 import time
-import traceback
 from collections import Counter
-from pathlib import Path
 
-from host import HERE, Host, Skipped, expect
+from host import Skipped, expect, fetched_libcupti
 
 # GPU times are interpolated onto the host's clock.
 CLOCK_SLACK_NS = 100_000
@@ -107,6 +102,88 @@ def check_durations(host):
         expect(f"is {duration} ns close to the events' {between_events}", close, True)
 
 
+def expect_training(kinds, steps):
+    """The work of those steps of `training`, whose side kernels have their step in their grid."""
+    kernels = kernels_of(kinds, 30 * len(steps))
+    side = [kernel for kernel in kernels if "spin<1>" in kernel["demangled"]]
+    expect("side kernels by step", tally(side, "grid_x"), {(step + 1,): 10 for step in steps})
+    directions = dict.fromkeys([("htod",), ("dtod",), ("dtoh",)], len(steps))
+    expect("copies", tally(kinds["memcpy"], "copy_kind"), directions)
+    expect("fills", len(kinds["memset"]), len(steps))
+    expect(
+        "ranges", tally(kinds["range"], "name"), {("step",): len(steps), ("forward",): len(steps)}
+    )
+
+
+def check_training(host):
+    """NVTX's clock is ours and the calls' is CUPTI's, so this shows that the two agree."""
+    kinds = host.trace("training")[1]
+    expect_training(kinds, range(20))
+    muted = {"cudaGetLastError", "cuCtxGetCurrent", "cuDeviceGetAttribute"}
+    expect("muted calls", muted & {c["name"] for c in kinds["runtime"] + kinds["driver"]}, set())
+    in_ranges = Counter()
+    for row in host.report("training", "range_kernels"):
+        in_ranges[row["range"]] += row["count"]
+    expect("kernels in ranges", in_ranges, {"step": 600, "forward": 400})
+
+
+def check_all_kinds(host):
+    kinds = host.trace("all_kinds", host.cuda_program("training"), GTRACE_KINDS="all")[1]
+    expect_training(kinds, range(20))
+    changes = tally([m for m in kinds["memory2"] if m["bytes"] == 1 << 16], "memory_operation_type")
+    expect("allocations", changes, {("allocation",): 21, ("release",): 21})
+
+
+def check_releases(host):
+    if not fetched_libcupti():
+        raise Skipped("there is no libcupti in .deps/cupti")
+    for library in fetched_libcupti():
+        name = f"cupti_{library.parents[1].name}"
+        kinds = host.trace(name, host.cuda_program("training"), GTRACE_LIBCUPTI=library)[1]
+        expect_training(kinds, range(20))
+
+
+def check_windows(host):
+    triggers = {
+        "profiler_api": {"GTRACE_PROFILER_API": 1},
+        "range": {"GTRACE_RANGE": "step", "GTRACE_RANGE_SKIP": 5, "GTRACE_RANGE_COUNT": 3},
+    }
+    for name, variables in triggers.items():
+        expect_training(host.trace(name, host.cuda_program("training"), **variables)[1], [5, 6, 7])
+
+
+def check_whole_graphs(host):
+    kinds = host.trace("whole_graphs", host.cuda_program("graphs"), GTRACE_GRAPHS="graph")[1]
+    expect("timed launches", sum(0 < g["start"] < g["end"] for g in kinds["graph_trace"]), 50)
+    expect("kernels", kinds.get("concurrent_kernel"), None)
+
+
+def check_forks(host):
+    kernels_of(host.trace("forks")[1], 200)
+    expect("files", len(list(host.keep.glob("forks*"))), 1)
+
+
+def check_fault(host):
+    untraced = host.run(host.cuda_program("fault")).stdout
+    printed, kinds = host.trace("fault")
+    expect("the program's error", printed, untraced)
+    timed = [k for k in kinds["concurrent_kernel"] if "empty" in k["name"] and k["end"]]
+    expect("timed kernels before the fault", len(timed), 100)
+
+
+def check_stuck(host):
+    command, environment = host.cuda_program("stuck"), os.environ | host.traced("stuck")
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        host.run([host.gtrace, "stop", "--force", str(process.pid)])
+        expect("the program's status after the stop", process.poll(), None)
+        expect("the program's status in the end", process.wait(), 0)
+    kinds = host.decode("stuck")
+    kernels = Counter((k["grid_x"], k["end"] > 0) for k in kinds["concurrent_kernel"])
+    expect("kernels by grid, and whether they ended", kernels, {(1, True): 10, (2, False): 1})
+    expect("open ranges", tally(kinds["range"], "name", "end"), {("waiting", 0): 1})
+
+
 def check_kill(host):
     """Whatever finished over a flush period before SIGKILL must be in the file."""
     command, environment = host.cuda_program("endless"), os.environ | host.traced("killed")
@@ -142,71 +219,3 @@ def check_pytorch(host):
     ratio = sum(e["duration"] for e in ours) / sum(e["duration"] for e in theirs)
     print(f"{len(ours)} kernels in both; total time {ratio:.4f} of torch.profiler's")
     expect("total kernel time within 5%", abs(ratio - 1) < 0.05, True)
-
-
-def print_overhead(host, program, command, runs, more_clients=()):
-    gtrace = {"CUDA_INJECTION64_PATH": host.library, "GTRACE_OUTPUT": host.keep / "overhead.gtrace"}
-    clients = [
-        ("untraced", [], {}),
-        ("do-nothing CUPTI client", [], {"CUDA_INJECTION64_PATH": host.null_client}),
-        ("gtrace", [], gtrace),
-        *more_clients,
-    ]
-    times = {name: [] for name, _, _ in clients}
-    for name, arguments, variables in clients * runs:
-        times[name].append(float(host.run(command + arguments, **variables).stdout))
-        if variables is gtrace:
-            gtrace["GTRACE_OUTPUT"].unlink()  # fails if nothing was traced
-    print(f"| {program} | ns per launch | added |\n|---|---|---|")
-    for name, samples in times.items():
-        median = statistics.median(samples)
-        print(f"| {name} | {median:.0f} | {median - statistics.median(times['untraced']):+.0f} |")
-
-
-def check_overhead(host):
-    print_overhead(host, "CUDA C, empty kernel", host.cuda_program("launches"), 5)
-
-
-def check_pytorch_overhead(host):
-    profiled = [("torch.profiler", ["profile"], {})]
-    print_overhead(host, "PyTorch, add_", host.torch_program("launches"), 3, profiled)
-
-
-def check_no_remarks(host):
-    """Last, so that a warning or a loss in an earlier trace does not hide that check's result."""
-    expect("warnings and incomplete traces", host.remarks, [])
-
-
-def outcome(check, host):
-    try:
-        check(host)
-    except Skipped as reason:
-        print(reason)
-        return "skipped"
-    except Exception:
-        traceback.print_exc(limit=-2, file=sys.stdout)
-        return "failed"
-    return "passed"
-
-
-def main():
-    checks = {name[6:]: check for name, check in globals().items() if name.startswith("check_")}
-    parser = argparse.ArgumentParser(prog="tests/gpu/run", description=__doc__)
-    parser.add_argument("--build", type=Path, default=HERE.parents[1] / "build")
-    parser.add_argument("--keep", type=Path, help="folder for the traces (BUILD/gpu-traces)")
-    parser.add_argument("--only", nargs="+", choices=checks, default=checks)
-    options = parser.parse_args()
-    host = Host(options.build, options.keep or options.build / "gpu-traces")
-    host.preflight()
-    counts = Counter()
-    for name in options.only:
-        print(f"\n== {name}", flush=True)
-        result = outcome(checks[name], host)
-        counts[result] += 1
-        print(result, flush=True)
-    print(f"\nThe traces are in {host.keep}.")
-    print(", ".join(f"{counts[word]} {word}" for word in ("passed", "failed", "skipped")))
-    sys.exit(counts["failed"] > 0)
-
-
-main()

@@ -23,6 +23,10 @@ def expect(what, got, wanted):
         raise AssertionError(f"{what}: got {got}, expected {wanted}")
 
 
+def fetched_libcupti():
+    return sorted(HERE.parents[1].glob(".deps/cupti/*/lib/libcupti.so.1?"))
+
+
 class Host:
     def __init__(self, build, keep):
         self.build, self.keep = build.resolve(), keep.resolve()
@@ -39,8 +43,7 @@ class Host:
         if probe.returncode:
             sys.exit(f"there is no usable GPU here: {probe.stderr.strip()}")
         # If the host has no libcupti, try those that tools/setup fetched.
-        fetched = sorted(HERE.parents[1].glob(".deps/cupti/1[23].0.*/lib/libcupti.so.*"))
-        for library in [None, *reversed(fetched)]:
+        for library in [None, *reversed(fetched_libcupti())]:
             os.environ |= {"GTRACE_LIBCUPTI": str(library)} if library else {}
             variables = self.traced("preflight")
             said = self.run([sample], **variables, GTRACE_LOG="debug").stderr
@@ -91,8 +94,12 @@ class Host:
             self.remarks.append(f"{name}: status {decoded.returncode}, {decoded.stderr.strip()}")
         return kinds
 
-    def trace(self, name, command=None):
+    def report(self, name, report):
+        command = [self.gtrace, "report", "-r", report, "-f", "json", self.keep / f"{name}.gtrace"]
+        return json.loads(self.run(command).stdout)["rows"]
+
+    def trace(self, name, command=None, **variables):
         """What the program printed, and its records by kind."""
-        ran = self.run(command or self.cuda_program(name), **self.traced(name))
+        ran = self.run(command or self.cuda_program(name), **self.traced(name), **variables)
         print(ran.stderr, end="")
         return ran.stdout, self.decode(name)

@@ -120,7 +120,7 @@ static void show_peak(const char *unused)
 {
     char line[256];
     FILE *status = fopen("/proc/self/status", "re");
-    while (fgets(line, sizeof(line), status))
+    while (status && fgets(line, sizeof(line), status))
         if (!strncmp(line, "VmHWM:", 6))
             printf("%" PRIu64 "\n", number(line + 6) * 1024);
     fclose(status);

@@ -62,8 +62,11 @@ static void read_blocks(struct gt_reader *reader, struct outcome *outcome)
 {
     for (struct gt_block *block; (block = gt_reader_next(reader));) {
         uint32_t sequence = reader->scanner.header.sequence;
-        assert_true(sequence < MAX_CHUNKS && !(outcome->chunks >> sequence));
-        outcome->chunks |= 1u << sequence % MAX_CHUNKS;
+        if (sequence >= MAX_CHUNKS || outcome->chunks >> sequence) {
+            fail_msg("chunk %u is out of order", sequence);
+            return;
+        }
+        outcome->chunks |= 1u << sequence;
         outcome->digests[sequence] = digest_block(reader, block);
     }
 }
