@@ -10,6 +10,7 @@
 #include "inject/exit_budget.h"
 #include "inject/log.h"
 #include "inject/nvtx/nvtx.h"
+#include "inject/stacks/launches.h"
 #include "inject/stacks/modules.h"
 #include "inject/window.h"
 
@@ -95,6 +96,7 @@ static void on_fork_child(void)
     gt_control_after_fork();
     gt_cupti_after_fork();
     gt_nvtx_after_fork();
+    gt_launch_stacks_after_fork();
     gt_modules_after_fork();
     gt_exit_budget_after_fork();
 }
@@ -115,5 +117,6 @@ static void on_fork_child(void)
 {
     gt_exit_step(GT_EXIT_STEP_WINDOW, gt_window_finish);
     gt_exit_step(GT_EXIT_STEP_NVTX, gt_nvtx_finish);
+    gt_exit_step(GT_EXIT_STEP_STACKS, gt_launch_stacks_finish);
     gt_exit_step(GT_EXIT_STEP_FILE, gt_session_close);
 }

@@ -14,6 +14,7 @@ void gt_exit_step(enum gt_exit_step which, void (*step)(uint64_t deadline))
         [GT_EXIT_STEP_WINDOW] = 2700 * GT_MILLISECOND,
         [GT_EXIT_STEP_GPU] = 2000 * GT_MILLISECOND,
         [GT_EXIT_STEP_NVTX] = 1000 * GT_MILLISECOND,
+        [GT_EXIT_STEP_STACKS] = 800 * GT_MILLISECOND,
         [GT_EXIT_STEP_FILE] = 0,
     };
     int saved_errno = errno, cancel_state;

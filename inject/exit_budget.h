@@ -10,6 +10,7 @@ enum gt_exit_step {
     GT_EXIT_STEP_WINDOW,
     GT_EXIT_STEP_GPU,
     GT_EXIT_STEP_NVTX,
+    GT_EXIT_STEP_STACKS,
     GT_EXIT_STEP_FILE,
 };
 

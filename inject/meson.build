@@ -28,6 +28,7 @@ inject_core = static_library(
     'cupti/library.c',
     'cupti/options.c',
     'cupti/pacing.c',
+    'cupti/stack_calls.c',
     'cupti/subscription.c',
     'environment.c',
     'exit_budget.c',

@@ -68,6 +68,13 @@ enum {
 /* The leading members of CUpti_CallbackData, CUpti_StateData and CUpti_ResourceData. */
 struct gt_cupti_api_event {
     int site;
+    const char *function_name;
+    const void *parameters, *result;
+    const char *symbol_name;
+    void *context;
+    uint32_t context_id;
+    uint64_t *correlation_data;
+    uint32_t correlation_id;
 };
 
 struct gt_cupti_state_event {

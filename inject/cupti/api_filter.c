@@ -17,15 +17,6 @@ static const char *const chatty[] = {
 
 static const int api_kinds[] = {GT_CUPTI_ACTIVITY_KIND_DRIVER, GT_CUPTI_ACTIVITY_KIND_RUNTIME};
 
-/* The names of a kind's calls, by id. */
-static const struct gt_words *calls_of(const struct gt_cupti_layouts *layouts, int kind)
-{
-    static const struct gt_words none;
-    const struct gt_layout *layout = layouts->by_kind[kind];
-    const struct gt_field *name = layout ? gt_layout_find(layout, "name") : NULL;
-    return name && name->words ? name->words : &none;
-}
-
 /* cuMemAlloc also stands for cuMemAlloc_v2 and the like. */
 static bool fits(const char *pattern, const char *call)
 {
@@ -41,7 +32,7 @@ static bool set_calls(struct gt_api_filter *filter, const struct gt_cupti_layout
 {
     bool any = false;
     for (size_t side = 0; side < GT_COUNT(api_kinds); side++) {
-        const struct gt_words *calls = calls_of(layouts, api_kinds[side]);
+        const struct gt_words *calls = gt_cupti_calls_of(layouts, api_kinds[side]);
         for (size_t i = 0; i < calls->count; i++) {
             /* Most calls differ from a plain name at once, and this runs inside cuInit. */
             const char *call = calls->items[i].name;
@@ -94,7 +85,7 @@ static void describe(const struct gt_api_filter *filter, const struct gt_cupti_l
     struct gt_string_set names[2] = {0}; /* recorded, muted */
     struct gt_bytes text = {0};
     for (size_t side = 0; side < GT_COUNT(api_kinds); side++) {
-        const struct gt_words *calls = calls_of(layouts, api_kinds[side]);
+        const struct gt_words *calls = gt_cupti_calls_of(layouts, api_kinds[side]);
         for (size_t i = 0; session->kinds.has[api_kinds[side]] && i < calls->count; i++) {
             const char *call = calls->items[i].name;
             size_t lead = strspn(call, "_");

@@ -10,6 +10,7 @@
 #include "inject/cupti/layouts.h"
 #include "inject/cupti/library.h"
 #include "inject/cupti/pacing.h"
+#include "inject/cupti/stack_calls.h"
 #include "inject/cupti/subscription.h"
 #include "inject/exit_budget.h"
 #include "inject/flusher.h"
@@ -38,6 +39,7 @@ static struct capture {
     struct gt_activities activities;
     struct gt_pacing pacing;
     struct gt_launch_check launches;
+    struct gt_stack_calls stack_calls;
     struct gt_flusher flusher;
     _Atomic pid_t running_in;
     atomic_bool has_joined; /* so a window that opens now is later than CUDA's start */
@@ -190,6 +192,8 @@ static const struct {
 
 static void on_event(void *user, int domain, uint32_t id, const void *event)
 {
+    if (gt_stack_calls_handle(&capture.stack_calls, domain, id, event))
+        return;
     int saved_errno = errno;
     for (size_t i = 0; i < GT_COUNT(events) && !capture.forked; i++)
         if (events[i].domain == domain && events[i].id == id)
@@ -199,16 +203,20 @@ static void on_event(void *user, int domain, uint32_t id, const void *event)
 
 static void begin(void)
 {
-    if (capture.dead)
+    if (capture.dead) {
         gt_writer_cut_off(capture.session->writer);
-    else
-        gt_activities_enable(&capture.activities, capture.has_joined);
+        return;
+    }
+    gt_stack_calls_listen(&capture.stack_calls, true);
+    gt_activities_enable(&capture.activities, capture.has_joined);
 }
 
 static void end(void)
 {
-    if (!capture.dead && !capture.finished)
-        gt_activities_disable(&capture.activities);
+    if (capture.dead || capture.finished)
+        return;
+    gt_activities_disable(&capture.activities);
+    gt_stack_calls_listen(&capture.stack_calls, false);
 }
 
 /* Gives the GPU time to finish the work that has been launched. */
@@ -420,6 +428,7 @@ void gt_cupti_start(struct gt_session *session)
         return;
     }
     gt_activities_init(&capture.activities, &capture.cupti, &capture.layouts, session);
+    gt_stack_calls_init(&capture.stack_calls, &capture.cupti, &capture.layouts, session);
     listen_for_events();
     gt_window_join(session, &source);
     capture.has_joined = true;

@@ -130,3 +130,11 @@ bool gt_cupti_layouts_build(struct gt_cupti_layouts *layouts, const struct gt_cu
     layouts->source = (struct gt_source){layouts->by_kind, GT_CUPTI_MAX_KINDS, unverified};
     return !layouts->blocks.failed;
 }
+
+const struct gt_words *gt_cupti_calls_of(const struct gt_cupti_layouts *layouts, int kind)
+{
+    static const struct gt_words none;
+    const struct gt_layout *layout = layouts->by_kind[kind];
+    const struct gt_field *name = layout ? gt_layout_find(layout, "name") : NULL;
+    return name && name->words ? name->words : &none;
+}

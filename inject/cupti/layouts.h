@@ -20,3 +20,5 @@ unsigned gt_cupti_probe_size(const struct gt_cupti *cupti, uint32_t kind);
  * Unknown trailing bytes, and unknown kinds, are kept as bytes. `layouts` is zeroed, and the
  * version has a release. False when memory runs out. */
 bool gt_cupti_layouts_build(struct gt_cupti_layouts *layouts, const struct gt_cupti *cupti);
+/* The names of the driver's or the runtime's calls, by id. */
+const struct gt_words *gt_cupti_calls_of(const struct gt_cupti_layouts *layouts, int kind);

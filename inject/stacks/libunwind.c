@@ -26,6 +26,17 @@ static void *open_library(const char *soname)
     return dlopen(path, RTLD_NOW | RTLD_LOCAL);
 }
 
+bool gt_find_symbols(void *library, const struct gt_symbol *symbols, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        void *address = dlsym(library, symbols[i].name);
+        memcpy(symbols[i].pointer, (void *)&address, sizeof(address));
+        if (!address)
+            return false;
+    }
+    return true;
+}
+
 bool gt_libunwind_load(struct gt_session *session, enum gt_libunwind_interface interface,
                        const struct gt_symbol *symbols, size_t count, const char *consequence)
 {
@@ -33,12 +44,7 @@ bool gt_libunwind_load(struct gt_session *session, enum gt_libunwind_interface i
     void *library = open_library(sonames[GT_LIBUNWIND_LOCAL]);
     if (library && interface == GT_LIBUNWIND_REMOTE)
         library = open_library(sonames[interface]);
-    bool whole = library;
-    for (size_t i = 0; whole && i < count; i++) {
-        void *address = dlsym(library, symbols[i].name);
-        memcpy(symbols[i].pointer, (void *)&address, sizeof(address));
-        whole = address;
-    }
+    bool whole = library && gt_find_symbols(library, symbols, count);
     const char *reason = dlerror();
     if (!whole)
         gt_session_warn(session,

@@ -18,6 +18,9 @@ struct gt_symbol {
 #define GT_LIBUNWIND_SYMBOL(name, variable) {GT_LIBUNWIND_QUOTE(name), (void *)&(variable)}
 #define GT_LIBUNWIND_QUOTE(name) #name
 
+/* False if `library`, a handle for dlsym, lacks one. */
+bool gt_find_symbols(void *library, const struct gt_symbol *symbols, size_t count);
+
 /* Looks where the system does, and then beside libgtinject.so. On failure it warns in one line,
  * which ends with `consequence`. */
 bool gt_libunwind_load(struct gt_session *session, enum gt_libunwind_interface interface,

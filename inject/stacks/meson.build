@@ -1,1 +1,10 @@
-source_files += files('fork_gate.c', 'libunwind.c', 'modules.c', 'records.c')
+source_files += files(
+  'collector.c',
+  'fork_gate.c',
+  'launches.c',
+  'libunwind.c',
+  'modules.c',
+  'records.c',
+  'stack_cache.c',
+  'unwinder.c',
+)

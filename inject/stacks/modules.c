@@ -204,6 +204,24 @@ uint64_t gt_modules_refresh(void)
     return departures;
 }
 
+uint64_t gt_modules_changes(void)
+{
+    return changes_seen;
+}
+
+bool gt_module_is_displaced(const struct gt_module *module)
+{
+    bool displaced = false;
+    pthread_mutex_lock(&lock);
+    bool gone = !ENTRIES(&entries)[module->id - 1]->loaded;
+    for (size_t i = 0; gone && i < ENTRY_COUNT(&loaded); i++) {
+        const struct gt_module *other = &ENTRIES(&loaded)[i]->module;
+        displaced |= other->start < module->end && module->start < other->end;
+    }
+    pthread_mutex_unlock(&lock);
+    return displaced;
+}
+
 static int locate(const void *key, const void *item)
 {
     uintptr_t address = *(const uintptr_t *)key;

@@ -21,6 +21,10 @@ struct gt_module {
  * rises whenever a module goes, which outdates anything remembered by address. It takes the
  * dynamic linker's lock, so hold none of your own. */
 uint64_t gt_modules_refresh(void);
+/* A number that rises whenever a refresh finds that a module has come or gone. */
+uint64_t gt_modules_changes(void);
+/* Whether another module lay at any of this one's addresses at the last refresh. */
+bool gt_module_is_displaced(const struct gt_module *module);
 /* The module that held `address` at the last refresh, or NULL. */
 const struct gt_module *gt_module_at(uintptr_t address);
 /* The frame for an address inside an instruction, as of the last refresh. */

@@ -84,6 +84,7 @@ static bool make_room(struct gt_stack_records *records, size_t size)
         buffer->strings.text.size >= buffer->capacity) {
         gt_stack_records_submit(records);
         records->buffer = gt_writer_lend(records->writer);
+        records->buffers_begun++;
     }
     if (!records->buffer)
         count_loss(records);
@@ -131,4 +132,21 @@ void gt_put_module_unload(struct gt_stack_records *records, const struct gt_modu
     struct module_unload record = {MODULE_UNLOAD, module->id, time};
     if (make_room(records, sizeof(record)))
         append(records, &record, sizeof(record));
+}
+
+void gt_put_launch_stack(struct gt_stack_records *records, uint32_t thread_id,
+                         uint64_t correlation_id, struct gt_stack_blob *stack)
+{
+    struct launch_stack record = {LAUNCH_STACK, thread_id, correlation_id};
+    if (!make_room(records, sizeof(record)))
+        return;
+    if (stack->buffer_number != records->buffers_begun || !stack->string) {
+        stack->buffer_number = records->buffers_begun;
+        stack->string = add_string(records, (struct gt_view){stack->data, stack->size});
+    }
+    record.stack = stack->string;
+    if (record.stack)
+        append(records, &record, sizeof(record));
+    else
+        count_loss(records);
 }

@@ -62,6 +62,7 @@ SAME(CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxReset_v2);
 #define SIZE(ours, theirs) static_assert(sizeof(struct ours) == sizeof(theirs), #theirs)
 
 PLACE(gt_cupti_api_event, site, CUpti_CallbackData, callbackSite);
+PLACE(gt_cupti_api_event, correlation_id, CUpti_CallbackData, correlationId);
 PLACE(gt_cupti_state_event, message, CUpti_StateData, notification.message);
 PLACE(gt_cupti_resource_event, context, CUpti_ResourceData, context);
 PLACE(gt_cupti_counter_config, kind, CUpti_ActivityUnifiedMemoryCounterConfig, kind);

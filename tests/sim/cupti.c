@@ -58,10 +58,13 @@ void sim_notify(int domain, uint32_t id, const void *data)
         subscriber(subscriber_data, (CUpti_CallbackDomain)domain, id, data);
 }
 
-static void announce(const char *call, bool entering)
+static void announce(const char *call, uint32_t correlation, bool entering)
 {
-    CUpti_CallbackData data = {.callbackSite = entering ? CUPTI_API_ENTER : CUPTI_API_EXIT};
-    sim_notify(CUPTI_CB_DOMAIN_DRIVER_API, sim_api_id(CUPTI_CB_DOMAIN_DRIVER_API, call), &data);
+    CUpti_CallbackDomain domain = sim_domain_of(call);
+    CUpti_CallbackData data = {.callbackSite = entering ? CUPTI_API_ENTER : CUPTI_API_EXIT,
+                               .functionName = call,
+                               .correlationId = correlation};
+    sim_notify(domain, sim_api_id(domain, call), &data);
 }
 
 static void trace_record(const void *bytes, uint64_t finishes_at)

@@ -19,6 +19,8 @@ enum {
 static const struct sim_tracer *_Atomic tracer;
 static uint64_t injection_cpu_ns;
 static atomic_uint last_correlation;
+/* Of the runtime call that is under way, which the driver calls beneath it share. */
+[[gnu::tls_model("initial-exec")]] static thread_local uint32_t runtime_correlation;
 static _Atomic uint64_t gpu_busy_until;
 
 void sim_attach(const struct sim_tracer *attached)
@@ -68,15 +70,20 @@ CUresult cuInit(unsigned flags)
 
 static struct sim_operation enter(const char *name)
 {
+    uint32_t correlation = runtime_correlation ? runtime_correlation : ++last_correlation;
+    if (tracer)
+        tracer->announce(name, correlation, true);
     return (struct sim_operation){
-        .name = name, .start = sim_clock(CLOCK_REALTIME), .correlation = ++last_correlation};
+        .name = name, .start = sim_clock(CLOCK_REALTIME), .correlation = correlation};
 }
 
 static CUresult leave(struct sim_operation call)
 {
     call.end = sim_clock(CLOCK_REALTIME);
-    if (tracer)
+    if (tracer) {
         tracer->operation(&call);
+        tracer->announce(call.name, call.correlation, false);
+    }
     return CUDA_SUCCESS;
 }
 
@@ -128,8 +135,6 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
 
 CUresult cuDevicePrimaryCtxReset(CUdevice device)
 {
-    if (tracer)
-        tracer->announce(__func__, true);
     return wait_and_leave(enter(__func__));
 }
 
@@ -144,24 +149,14 @@ CUresult cuCtxGetCurrent(CUcontext *context)
     return leave(enter(__func__));
 }
 
-static CUresult announced_call(const char *name)
-{
-    if (tracer)
-        tracer->announce(name, true);
-    leave(enter(name));
-    if (tracer)
-        tracer->announce(name, false);
-    return CUDA_SUCCESS;
-}
-
 int cuProfilerStart(void)
 {
-    return announced_call(__func__);
+    return leave(enter(__func__));
 }
 
 int cuProfilerStop(void)
 {
-    return announced_call(__func__);
+    return leave(enter(__func__));
 }
 
 CUresult cuCtxSynchronize(void)
@@ -233,5 +228,14 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
                                    .grid = {grid_x, grid_y, grid_z},
                                    .block = {block_x, block_y, block_z}};
     run_on_gpu(call, kernel, 1500 + (uint64_t)grid_x * grid_y * grid_z * 3);
+    return leave(call);
+}
+
+int sim_runtime_launch(void *function)
+{
+    struct sim_operation call = enter("cudaLaunchKernel_v7000");
+    runtime_correlation = call.correlation;
+    cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL);
+    runtime_correlation = 0;
     return leave(call);
 }

@@ -110,8 +110,10 @@ void sim_describe_existing(CUpti_ActivityKind kind)
 
 static void trace_call(const struct sim_operation *operation)
 {
-    sim_api call = {.kind = CUPTI_ACTIVITY_KIND_DRIVER,
-                    .cbid = sim_api_id(CUPTI_CB_DOMAIN_DRIVER_API, operation->name),
+    CUpti_CallbackDomain domain = sim_domain_of(operation->name);
+    sim_api call = {.kind = domain == CUPTI_CB_DOMAIN_DRIVER_API ? CUPTI_ACTIVITY_KIND_DRIVER
+                                                                 : CUPTI_ACTIVITY_KIND_RUNTIME,
+                    .cbid = sim_api_id(domain, operation->name),
                     .start = operation->start,
                     .end = operation->end,
                     .processId = (uint32_t)getpid(),

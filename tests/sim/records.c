@@ -18,8 +18,13 @@ const char *sim_api_name(CUpti_CallbackDomain domain, uint32_t id)
 
 uint32_t sim_api_id(CUpti_CallbackDomain domain, const char *name)
 {
-    for (uint32_t id = 1; id < API_IDS; id++)
+    /* Every call asks, and a search would cost more than all the rest of it. */
+    static _Atomic uint32_t guesses[251];
+    _Atomic uint32_t *guess = &guesses[(uintptr_t)name % 251];
+    for (uint32_t first = *guess, i = 0; i < API_IDS; i++) {
+        uint32_t id = (first + i) % API_IDS;
         if (api_names[domain][id] && !strcmp(api_names[domain][id], name))
-            return id;
+            return i ? *guess = id : id;
+    }
     return 0;
 }

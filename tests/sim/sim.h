@@ -30,8 +30,8 @@ struct sim_tracer {
     void (*record)(const void *record, uint64_t finishes_at);
     void (*operation)(const struct sim_operation *operation);
     void (*after_init)(void);
-    /* Tells a subscriber of the entry to a driver call, or the exit from it. */
-    void (*announce)(const char *call, bool entering);
+    /* Tells a subscriber of the entry to a driver or runtime call, or the exit from it. */
+    void (*announce)(const char *call, uint32_t correlation, bool entering);
     /* The calling thread has played its part; adds its CPU time to the ledger. */
     void (*thread_done)(uint64_t cpu_ns);
 };
@@ -39,6 +39,9 @@ struct sim_tracer {
 /* NVIDIA declares these in a wheel that we have no other use for. */
 int cuProfilerStart(void);
 int cuProfilerStop(void);
+
+/* The runtime's cudaLaunchKernel, which has no more arguments than the simulator needs. */
+int sim_runtime_launch(void *function);
 
 void sim_attach(const struct sim_tracer *tracer);
 /* NULL while nothing traces. */

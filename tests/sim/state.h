@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdatomic.h>
+#include <string.h>
 
 #include "records.h"
 #include "sim.h"
@@ -40,6 +41,11 @@ extern struct sim_state sim;
 extern struct sim_ledger sim_ledger;
 /* A flush runs on the client's thread, all of whose CPU time is the client's already. */
 extern thread_local bool sim_in_flush;
+
+static inline CUpti_CallbackDomain sim_domain_of(const char *call)
+{
+    return strncmp(call, "cuda", 4) ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API;
+}
 
 /* 0 for a kind that the simulator lacks. */
 size_t sim_record_size(uint32_t kind);
