@@ -38,6 +38,7 @@ inject_core = static_library(
     'nvtx/collector.c',
     'nvtx/names.c',
     'nvtx/open_ranges.c',
+    'nvtx/recent_names.c',
     'nvtx/records.c',
     'nvtx/thread.c',
     'nvtx/trigger.c',

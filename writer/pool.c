@@ -72,7 +72,8 @@ struct gt_buffer *gt_pool_compact(struct gt_pool *pool, struct gt_buffer *buffer
                                .source = buffer->source,
                                .used = buffer->used,
                                .strings = buffer->strings,
-                               .is_copy = true};
+                               .is_copy = true,
+                               .is_rationed = buffer->is_rationed};
     memcpy(copy->data, buffer->data, buffer->used);
     buffer->strings = (struct gt_string_list){0};
     gt_pool_recycle(pool, buffer);
@@ -89,6 +90,7 @@ void gt_pool_recycle(struct gt_pool *pool, struct gt_buffer *buffer)
     /* A source may have begun a record beyond what it reports as valid. */
     memset(buffer->data, 0, GT_MIN(buffer->used + GT_MAX_RECORD_BYTES, buffer->capacity));
     buffer->used = 0;
+    buffer->is_rationed = false;
     if (buffer->strings.text.capacity > buffer->capacity / 2)
         gt_string_list_free(&buffer->strings);
     gt_string_list_clear(&buffer->strings);

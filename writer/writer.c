@@ -19,7 +19,7 @@ struct gt_writer {
     struct gt_writer_options options;
     struct gt_pool pool;
     struct gt_ring *queue;
-    atomic_size_t queued_bytes;
+    atomic_size_t queued_bytes, rationed_bytes; /* the second is part of the first */
     _Atomic uint64_t buffers_done;
     atomic_bool stuck; /* no progress for PATIENCE: drop instead of waiting, until there is some */
     atomic_bool flush_wanted, cut_off;
@@ -141,6 +141,8 @@ static void encode_buffer(struct gt_writer *writer, struct gt_buffer *buffer)
     gt_encoder_add(writer->encoder, &batch);
     if (!writer->part_began && gt_encoder_totals(writer->encoder).activity)
         writer->part_began = gt_now();
+    if (buffer->is_rationed)
+        writer->rationed_bytes -= bytes;
     gt_pool_recycle(&writer->pool, buffer);
     writer->queued_bytes -= bytes;
     writer->buffers_done++;
@@ -229,21 +231,29 @@ struct gt_writer *gt_writer_start(const struct gt_writer_options *options)
     return NULL;
 }
 
+static bool may_wait(const struct gt_writer *writer)
+{
+    return writer->queued_bytes && !dropping(writer) && !writer->last.wanted;
+}
+
+/* Until the writer has dealt with more than `done` buffers, or waiting no longer makes sense. */
+static void await_progress(struct gt_writer *writer, uint64_t done)
+{
+    for (uint64_t began = gt_now(); writer->buffers_done == done && may_wait(writer);) {
+        if (gt_now() - began > PATIENCE)
+            writer->stuck = true;
+        gt_sleep(STALL_POLL);
+    }
+}
+
 /* Returns a buffer, or NULL once waiting no longer makes sense. */
 static struct gt_buffer *wait_for_buffer(struct gt_writer *writer)
 {
-    struct gt_buffer *buffer = NULL;
-    uint64_t began = gt_now(), progressed = began, done = writer->buffers_done;
-    while (!buffer && writer->queued_bytes && !dropping(writer) && !writer->last.wanted) {
-        gt_sleep(STALL_POLL);
-        buffer = gt_pool_lend(&writer->pool);
-        if (writer->buffers_done != done) {
-            done = writer->buffers_done;
-            progressed = gt_now();
-        } else if (gt_now() - progressed > PATIENCE) {
-            writer->stuck = true;
-        }
-    }
+    struct gt_buffer *buffer;
+    uint64_t began = gt_now();
+    for (uint64_t done = writer->buffers_done;
+         !(buffer = gt_pool_lend(&writer->pool)) && may_wait(writer); done = writer->buffers_done)
+        await_progress(writer, done);
     gt_notebook_stall(&writer->notebook, gt_now() - began);
     return buffer;
 }
@@ -252,12 +262,24 @@ struct gt_buffer *gt_writer_lend(struct gt_writer *writer)
 {
     struct gt_buffer *buffer;
     while (!(buffer = gt_pool_lend(&writer->pool))) {
-        bool may_wait = writer->queued_bytes && !dropping(writer) && !writer->last.wanted;
-        if (!(may_wait && at_cap(writer)) && gt_pool_grow(&writer->pool))
+        bool can_wait = may_wait(writer);
+        if (!(can_wait && at_cap(writer)) && gt_pool_grow(&writer->pool))
             continue;
-        if (!may_wait || (buffer = wait_for_buffer(writer)))
+        if (!can_wait || (buffer = wait_for_buffer(writer)))
             break;
     }
+    return buffer;
+}
+
+struct gt_buffer *gt_writer_lend_rationed(struct gt_writer *writer)
+{
+    for (uint64_t done = writer->buffers_done;
+         writer->rationed_bytes > writer->options.memory_cap / 8 && may_wait(writer);
+         done = writer->buffers_done)
+        await_progress(writer, done);
+    struct gt_buffer *buffer = gt_writer_lend(writer);
+    if (buffer)
+        buffer->is_rationed = true;
     return buffer;
 }
 
@@ -293,6 +315,8 @@ void gt_writer_submit_captured(struct gt_writer *writer, struct gt_buffer *buffe
         if (is_worth_compacting(writer, buffer))
             buffer = gt_pool_compact(&writer->pool, buffer);
         writer->queued_bytes += footprint(buffer);
+        if (buffer->is_rationed)
+            writer->rationed_bytes += footprint(buffer);
         gt_ring_push(writer->queue, buffer);
         sem_post(&writer->wake);
     } else {

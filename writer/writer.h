@@ -30,6 +30,9 @@ struct gt_writer *gt_writer_start(const struct gt_writer_options *options);
 /* A zeroed buffer. With one free, this makes no allocation or system call and takes no lock. At
  * the memory cap it waits while the writer makes progress. NULL only if memory has run out. */
 struct gt_buffer *gt_writer_lend(struct gt_writer *writer);
+/* The same for a source with buffering of its own, which can outrun the writer for good. It waits
+ * once such buffers take an eighth of the cap: a longer queue would only put the wait off. */
+struct gt_buffer *gt_writer_lend_rationed(struct gt_writer *writer);
 /* The lent buffer that starts at `data`, to be submitted next. NULL if `data` is not one. */
 struct gt_buffer *gt_writer_take_back(struct gt_writer *writer, const uint8_t *data);
 /* Copies what the records point to, and queues the buffer. Never waits. */

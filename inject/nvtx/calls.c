@@ -1,4 +1,5 @@
-/* The functions that a program's NVTX calls reach. They take no lock and leave errno alone. */
+/* The functions that a program's NVTX calls reach. They leave errno alone, and an annotation takes
+ * no lock unless its name is a ticket (names.h). */
 #include <errno.h>
 #include <stdlib.h>
 
@@ -36,6 +37,14 @@ static struct gt_view wide_text(struct gt_bytes *room, const wchar_t *text)
     return room->size ? gt_view_of(room) : narrow_text(NULL);
 }
 
+static struct gt_view ticket_text(struct gt_bytes *room, const void *ticket)
+{
+    int saved_errno = errno;
+    struct gt_view text = gt_nvtx_redeem(ticket, room);
+    errno = saved_errno;
+    return text;
+}
+
 SPECIALISED struct gt_nvtx_details details_of(struct gt_nvtx_thread *thread, handle domain,
                                               attributes given)
 {
@@ -51,15 +60,19 @@ SPECIALISED struct gt_nvtx_details details_of(struct gt_nvtx_thread *thread, han
     struct gt_view text = {0};
     if (!given->message)
         return details;
-    if (given->message_type == GT_NVTX_MESSAGE_TYPE_REGISTERED)
+    bool registered = given->message_type == GT_NVTX_MESSAGE_TYPE_REGISTERED;
+    bool lasting = registered && !gt_nvtx_is_ticket(given->message);
+    if (lasting)
         text = ((handle)given->message)->text;
+    else if (registered)
+        text = ticket_text(&thread->name, given->message);
     else if (given->message_type == GT_NVTX_MESSAGE_TYPE_ASCII)
         text = narrow_text(given->message);
     else if (given->message_type == GT_NVTX_MESSAGE_TYPE_UNICODE)
-        text = wide_text(&thread->wide, given->message);
+        text = wide_text(&thread->name, given->message);
     details.text = text.data;
     details.text_size = (uint32_t)text.size;
-    if (text.data && given->message_type != GT_NVTX_MESSAGE_TYPE_REGISTERED)
+    if (text.data && !lasting)
         details.text_place = GT_NVTX_TEXT_COPIED;
     return details;
 }
@@ -127,6 +140,8 @@ SPECIALISED void write_end(struct gt_nvtx_thread *thread, uint64_t id)
 
 SPECIALISED struct gt_nvtx_thread *enter(void)
 {
+    if (gt_nvtx_is_idle())
+        return NULL;
     struct gt_nvtx_thread *thread = gt_nvtx_this_thread();
     if (GT_UNLIKELY(!thread || thread->busy))
         return NULL;
@@ -142,11 +157,14 @@ SPECIALISED void leave(struct gt_nvtx_thread *thread)
         thread->busy = false;
 }
 
-/* Push and pop return the range's depth from 0, or a negative number. */
+/* Push and pop return the range's depth from 0, or a negative number: while idle, the one
+ * that they return untraced. */
 SPECIALISED int push(handle domain, attributes given)
 {
     struct gt_nvtx_thread *thread = enter();
-    struct gt_nvtx_stack *stack = thread ? gt_nvtx_stack(thread, domain) : NULL;
+    if (!thread)
+        return GT_NVTX_NO_PUSH_POP_TRACKING;
+    struct gt_nvtx_stack *stack = gt_nvtx_stack(thread, domain);
     int level = stack ? (int)stack->depth++ : -1;
     if (stack && annotate(thread, GT_NVTX_BEGIN, stack->base_id + stack->depth, domain, given))
         stack->trigger_depth = stack->depth;
@@ -157,7 +175,9 @@ SPECIALISED int push(handle domain, attributes given)
 SPECIALISED int pop(handle domain)
 {
     struct gt_nvtx_thread *thread = enter();
-    struct gt_nvtx_stack *stack = thread ? gt_nvtx_stack(thread, domain) : NULL;
+    if (!thread)
+        return GT_NVTX_NO_PUSH_POP_TRACKING;
+    struct gt_nvtx_stack *stack = gt_nvtx_stack(thread, domain);
     int level = -1;
     if (stack && stack->depth) {
         write_end(thread, stack->base_id + stack->depth);
@@ -294,13 +314,18 @@ enum naming {
     THREAD
 };
 
-static handle give_name(enum naming what, handle domain, uint32_t number, const char *narrow,
-                        const wchar_t *wide)
+static const void *give_name(enum naming what, handle domain, uint32_t number, const char *narrow,
+                             const wchar_t *wide)
 {
     int saved_errno = errno;
+    /* An annotation from a signal handler or malloc must not wait for a lock that we hold. */
+    struct gt_nvtx_thread *thread = pthread_getspecific(gt_nvtx_thread_key);
+    bool was_busy = thread && thread->busy;
+    if (thread)
+        thread->busy = true;
     struct gt_bytes room = {0};
     struct gt_view text = wide ? wide_text(&room, wide) : narrow_text(narrow);
-    handle name = NULL;
+    const void *name = NULL;
     if (what == DOMAIN && (narrow || wide))
         name = gt_nvtx_domain(text);
     else if (what == STRING)
@@ -310,6 +335,8 @@ static handle give_name(enum naming what, handle domain, uint32_t number, const 
     else if (what == THREAD)
         gt_nvtx_name_thread(number, text);
     gt_bytes_free(&room);
+    if (!was_busy)
+        leave(thread);
     /* Naming a thread may be a GPU program's only NVTX call, so it starts the collector. */
     if (what == THREAD)
         gt_nvtx_this_thread();
@@ -327,12 +354,12 @@ static handle on_DomainCreateW(const wchar_t *text)
     return give_name(DOMAIN, NULL, 0, NULL, text);
 }
 
-static handle on_DomainRegisterStringA(handle domain, const char *text)
+static const void *on_DomainRegisterStringA(handle domain, const char *text)
 {
     return give_name(STRING, domain, 0, text, NULL);
 }
 
-static handle on_DomainRegisterStringW(handle domain, const wchar_t *text)
+static const void *on_DomainRegisterStringW(handle domain, const wchar_t *text)
 {
     return give_name(STRING, domain, 0, NULL, text);
 }

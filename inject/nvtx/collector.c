@@ -33,12 +33,13 @@ struct collector {
     struct gt_nvtx_thread *threads;
     struct gt_bytes early_ends;
     uint64_t thread_names_seen;
-    bool warned_of_leak;
+    bool warned_of_leak, warned_of_names;
     struct gt_nvtx_records records;
     struct gt_nvtx_open_ranges open;
 };
 
 _Atomic uint16_t gt_nvtx_current_window;
+atomic_bool gt_nvtx_may_idle;
 
 static struct collector *_Atomic collector, *inherited;
 static pthread_mutex_t start_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -159,6 +160,11 @@ static void collect(struct collector *self)
     read_rings(self);
     if (self->early_ends.size)
         read_rings(self);
+    if (gt_nvtx_take_forgetting() && !self->warned_of_names) {
+        self->warned_of_names = true;
+        gt_session_warn(self->session, "too many NVTX strings are registered to keep them all, so "
+                                       "some that were long unused appear as " GT_NVTX_FORGOTTEN);
+    }
 }
 
 static void write_thread_names(struct collector *self)
@@ -221,6 +227,7 @@ static void drain(const atomic_bool *hurry)
         end_range(self, TAILQ_LAST(&self->open.by_age, gt_nvtx_range_list), 0, 0);
     gt_nvtx_submit(&self->records);
     self->thread_names_seen = 0;
+    self->warned_of_names = false;
     self->window = 0;
     pthread_mutex_unlock(&self->lock);
 }
@@ -272,6 +279,7 @@ static void start(void)
     }
     collector = self;
     gt_window_join(session, &source);
+    gt_nvtx_may_idle = !gt_nvtx_has_trigger;
 }
 
 bool gt_nvtx_collector_start(void)
@@ -325,6 +333,7 @@ void gt_nvtx_collector_after_fork(void)
     if (collector)
         inherited = collector;
     collector = NULL;
+    gt_nvtx_may_idle = false;
     gt_nvtx_current_window = 0;
     start_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     start_was_tried = false;

@@ -2,9 +2,16 @@
 
 #include <pthread.h>
 #include <search.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
+#include "inject/nvtx/recent_names.h"
+#include "writer/base/units.h"
 #include "writer/format/limits.h"
+
+/* About 45,000 and 160,000 short strings. */
+#define LASTING_STRING_BYTES GT_MIB(4)
+#define RECENT_STRING_BYTES GT_MIB(12)
 
 /* The trees of categories and threads hold these. */
 struct label {
@@ -17,10 +24,15 @@ struct label {
 struct name_set {
     void *tree;
     uint32_t count;
+    size_t room; /* in bytes */
 };
 
+static atomic_bool has_forgotten;
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards all below; the innermost lock */
-static struct name_set domains, strings;
+static struct name_set domains = {.room = SIZE_MAX}, category_names = {.room = SIZE_MAX};
+static struct name_set strings = {.room = LASTING_STRING_BYTES};
+static struct gt_nvtx_recent_names recent = {.budget = RECENT_STRING_BYTES};
 static void *categories, *threads;
 static uint64_t last_serial;
 
@@ -55,9 +67,12 @@ static void *insert(void *item, void **tree, int (*compare)(const void *, const 
 
 static const struct gt_nvtx_name *keep(struct name_set *set, struct gt_view text)
 {
+    /* With the tree's node and malloc's share. */
+    size_t footprint = sizeof(struct gt_nvtx_name) + text.size + 6 * sizeof(void *);
     pthread_mutex_lock(&lock);
     struct gt_nvtx_name *name = find(&(struct gt_nvtx_name){text}, &set->tree, by_text);
-    if (!name && (name = malloc(sizeof(*name) + text.size + 1))) {
+    if (!name && footprint <= set->room && (name = malloc(sizeof(*name) + text.size + 1))) {
+        set->room -= footprint;
         *name = (struct gt_nvtx_name){{(const uint8_t *)(name + 1), text.size}, ++set->count};
         if (text.size)
             memcpy(name + 1, text.data, text.size);
@@ -73,9 +88,33 @@ const struct gt_nvtx_name *gt_nvtx_domain(struct gt_view text)
     return keep(&domains, text);
 }
 
-const struct gt_nvtx_name *gt_nvtx_register(struct gt_view text)
+const void *gt_nvtx_register(struct gt_view text)
 {
-    return keep(&strings, text);
+    const struct gt_nvtx_name *name = keep(&strings, text);
+    if (name)
+        return name;
+    pthread_mutex_lock(&lock);
+    uintptr_t ticket = gt_nvtx_recent_add(&recent, text);
+    pthread_mutex_unlock(&lock);
+    return (const void *)(ticket << 1 | 1); // NOLINT(performance-no-int-to-ptr)
+}
+
+struct gt_view gt_nvtx_redeem(const void *ticket, struct gt_bytes *room)
+{
+    gt_bytes_clear(room);
+    pthread_mutex_lock(&lock);
+    struct gt_view text = gt_nvtx_recent_use(&recent, (uintptr_t)ticket >> 1);
+    gt_bytes_put(room, text.data, text.size);
+    pthread_mutex_unlock(&lock);
+    if (text.data && !room->failed)
+        return text.size ? gt_view_of(room) : gt_view_of_text("");
+    has_forgotten = true;
+    return gt_view_of_text(GT_NVTX_FORGOTTEN);
+}
+
+bool gt_nvtx_take_forgetting(void)
+{
+    return atomic_exchange(&has_forgotten, false);
 }
 
 static struct label *label_for(void **tree, uint64_t key)
@@ -95,7 +134,7 @@ static uint64_t category_key(const struct gt_nvtx_name *domain, uint32_t categor
 void gt_nvtx_name_category(const struct gt_nvtx_name *domain, uint32_t category,
                            struct gt_view text)
 {
-    const struct gt_nvtx_name *name = gt_nvtx_register(text);
+    const struct gt_nvtx_name *name = keep(&category_names, text);
     pthread_mutex_lock(&lock);
     struct label *label = label_for(&categories, category_key(domain, category));
     if (label)

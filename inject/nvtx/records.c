@@ -119,7 +119,7 @@ static struct record *next_record(struct gt_nvtx_records *records)
     if (GT_UNLIKELY(!buffer || buffer->used + sizeof(struct record) > buffer->capacity ||
                     buffer->strings.text.size >= buffer->capacity)) {
         gt_nvtx_submit(records);
-        buffer = records->buffer = gt_writer_lend(records->writer);
+        buffer = records->buffer = gt_writer_lend_rationed(records->writer);
     }
     if (buffer)
         return (struct record *)(void *)(buffer->data + buffer->used);

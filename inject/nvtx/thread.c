@@ -81,7 +81,7 @@ void gt_nvtx_thread_destroy(struct gt_nvtx_thread *thread)
     if (thread->ring)
         munmap(thread->ring, GT_NVTX_RING_BYTES);
     gt_bytes_free(&thread->stacks);
-    gt_bytes_free(&thread->wide);
+    gt_bytes_free(&thread->name);
     free(thread);
 }
 

@@ -26,7 +26,7 @@ struct gt_nvtx_thread {
     uint32_t id;
     bool busy;              /* inside a call: one from a signal handler or malloc is ignored */
     struct gt_bytes stacks; /* struct gt_nvtx_stack, by the domain's number */
-    struct gt_bytes wide;   /* the last wide name, as UTF-8 */
+    struct gt_bytes name;   /* the last one that was wide, as UTF-8, or a ticket's */
     uint64_t next_range_id;
     uint64_t limit; /* `head` may come this far with no further check */
     _Atomic uint64_t head;

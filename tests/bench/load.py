@@ -1,4 +1,4 @@
-"""Capture under load, on the simulator: a long run, many threads, a stalled disk and exit."""
+"""Capture under load, on the simulator: long runs, many threads, a stalled disk and exit."""
 
 import os
 import shutil
@@ -84,7 +84,16 @@ def new_strings(work, many=100 * 10**6):
         peaks.append(int(ran.stdout) / MIB)
     exact = work.info()["kinds"]["range"] == many
     text = f"{peaks[0]:.0f} MiB for {many // 100:,} ranges, {peaks[1]:.0f} MiB for {many:,}"
-    return [target(f"ever-new NVTX names: {text}", exact and peaks[1] < peaks[0] + 32)]
+    return [target(f"ever-new NVTX names: {text}", exact and peaks[1] < peaks[0] + 6)]
+
+
+def large_file(work, names=4200):
+    """Marks with names of 1 MiB that do not compress."""
+    work.trace.unlink(missing_ok=True)
+    work.run(harness.NVTX / "annotate", "noise", names, **INJECTED)
+    info = work.info()
+    text = f"a capture of {info['bytes'] / MIB:,.0f} MiB, past 4 GiB, is complete"
+    return [target(text, info["bytes"] > 1 << 32 and info["kinds"] == {"mark": names})]
 
 
 def load(work):
@@ -95,6 +104,7 @@ def load(work):
         *stalled_disk(work, loop),
         *exit_time(work, loop),
         *new_strings(work),
+        *large_file(work),
     ]
 
 

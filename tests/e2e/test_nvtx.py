@@ -1,5 +1,6 @@
 """NVTX, from NVIDIA's own C and C++ headers and Python package. Only `steps` is simulated."""
 
+import csv
 import subprocess
 import sys
 import sysconfig
@@ -121,12 +122,32 @@ def test_a_range_may_end_on_another_thread(work):
 
 
 def test_memory_does_not_grow_with_ever_new_names(work, unsanitized):
-    few, many = (
-        int(play(work, "new_names", count, GTRACE_MEMORY_CAP="1M").stdout)
-        for count in (300_000, 1_500_000)
-    )
-    assert many < few + 8 * 1024  # KiB; the extra names alone are 32 MB
-    assert work.info("trace.2.gtrace")["kinds"]["range"] == 1_500_000
+    few, many = (int(play(work, "new_names", count).stdout) for count in (500_000, 10_000_000))
+    assert many < few + 6 * 1024  # KiB; NVTX's share of the queue is 4 MiB
+    assert work.info("trace.2.gtrace")["kinds"]["range"] == 10_000_000
+
+
+def test_memory_does_not_grow_with_ever_new_registered_names(work, unsanitized):
+    few, many = (int(play(work, "new_registered_names", n).stdout) for n in (400_000, 2_000_000))
+    assert many < few + 6 * 1024
+
+
+@pytest.mark.parametrize(("count", "all_kept"), [(120_000, True), (400_000, False)])
+def test_only_long_unused_registered_names_are_forgotten_and_that_is_said(work, count, all_kept):
+    ran = play(work, "new_registered_names", count)
+    table = work.run(harness.GTDECODE, "-f", "csv", "--kind", "mark", work.trace).stdout
+    *names, first, regular, unused = (row["name"] for row in csv.DictReader(table.splitlines()))
+    assert list(dict.fromkeys(names)) == [f"request {n}" for n in range(count)]
+    assert (first, regular) == ("request 0", f"request {count // 2}")
+    assert unused == (f"request {count // 2 + 1}" if all_kept else "(forgotten name)")
+    warnings = [ran.stderr, "".join(work.info()["warnings"])]
+    assert [text.count("(forgotten name)") for text in warnings] == [not all_kept] * 2
+
+
+def test_while_idle_push_and_pop_return_what_they_do_untraced(work):
+    untraced = work.run(ANNOTATE, "nesting").stdout.split()
+    # The first call starts the collector.
+    assert play(work, "nesting", GTRACE_ARMED=1).stdout.split()[1:] == untraced[1:]
 
 
 def test_ranges_that_are_never_popped_use_bounded_memory(work, unsanitized):

@@ -8,6 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "tests/sim/sim.h"
+
 enum {
     THREADS = 8
 };
@@ -160,6 +162,48 @@ static void new_names(void)
     print_peak_memory();
 }
 
+static void mark_registered(nvtxStringHandle_t name)
+{
+    nvtxMarkEx(&(nvtxEventAttributes_t){NVTX_VERSION, NVTX_EVENT_ATTRIB_STRUCT_SIZE,
+                                        .messageType = NVTX_MESSAGE_TYPE_REGISTERED,
+                                        .message.registered = name});
+}
+
+/* As the Python package does. At the end, three old handles are used again: the first, one from the
+ * middle that was in regular use, and its neighbour that was not. */
+static void new_registered_names(void)
+{
+    nvtxStringHandle_t first = NULL, regular = NULL, unused = NULL;
+    char text[64];
+    for (long i = 0; i < count; i++) {
+        snprintf(text, sizeof(text), "request %ld", i);
+        nvtxStringHandle_t name = nvtxDomainRegisterStringA(NULL, text);
+        mark_registered(name);
+        first = first ? first : name;
+        regular = i == count / 2 ? name : regular;
+        unused = i == count / 2 + 1 ? name : unused;
+        if (regular && i % 50'000 == 0)
+            mark_registered(regular);
+    }
+    mark_registered(first);
+    mark_registered(regular);
+    mark_registered(unused);
+    print_peak_memory();
+}
+
+/* Marks with names of 1 MiB that do not compress. */
+static void noise(void)
+{
+    static char bytes[16 << 20], name[(1 << 20) + 1];
+    uint64_t seed = 0;
+    for (size_t i = 0; i < sizeof(bytes); i++)
+        bytes[i] = (char)(sim_random(&seed) % 255 + 1);
+    for (size_t i = 0; i < (size_t)count; i++) {
+        memcpy(name, bytes + i * sizeof(name) % (sizeof(bytes) - sizeof(name)), sizeof(name) - 1);
+        nvtxMarkA(name);
+    }
+}
+
 static void leak(void)
 {
     for (long i = 0; i < count; i++)
@@ -217,8 +261,18 @@ int main(int argc, char **argv)
         void (*play)(void);
     } scenes[] = {
 #define SCENE(name) {#name, name}
-        SCENE(nesting),   SCENE(attributes), SCENE(long_names), SCENE(threads), SCENE(handover),
-        SCENE(new_names), SCENE(leak),       SCENE(idle),       SCENE(forks),   SCENE(prepare_only),
+        SCENE(nesting),
+        SCENE(attributes),
+        SCENE(long_names),
+        SCENE(threads),
+        SCENE(handover),
+        SCENE(new_names),
+        SCENE(leak),
+        SCENE(idle),
+        SCENE(forks),
+        SCENE(prepare_only),
+        SCENE(new_registered_names),
+        SCENE(noise),
     };
     count = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
     for (size_t i = 0; argc > 1 && i < sizeof(scenes) / sizeof(scenes[0]); i++) {

@@ -1,5 +1,6 @@
 /* Compiles only if inject/nvtx/abi.h agrees with NVIDIA's headers. */
 #include <nvtx3/nvToolsExt.h>
+#include <nvtx3/nvToolsExtPayload.h>
 
 #include "inject/nvtx/abi.h"
 
@@ -8,6 +9,7 @@
 SAME(NVTX_ETID_CALLBACKS);
 SAME(NVTX_CB_MODULE_CORE);
 SAME(NVTX_CB_MODULE_CORE2);
+SAME(NVTX_NO_PUSH_POP_TRACKING);
 SAME(NVTX_COLOR_ARGB);
 SAME(NVTX_MESSAGE_TYPE_ASCII);
 SAME(NVTX_MESSAGE_TYPE_UNICODE);
@@ -35,3 +37,19 @@ PLACE(gt_nvtx_attributes, message, nvtxEventAttributes_t, message);
 PLACE(gt_nvtx_callbacks, get_module, NvtxExportTableCallbacks, GetModuleFunctionTable);
 static_assert(sizeof(struct gt_nvtx_attributes) == sizeof(nvtxEventAttributes_t), "attributes");
 static_assert(sizeof(struct gt_nvtx_callbacks) == sizeof(NvtxExportTableCallbacks), "callbacks");
+
+SAME(NVTX_EXT_PAYLOAD_MODULEID);
+
+#define SLOT(name, slot) static_assert(NVTX3EXT_CBID_nvtx##name == (slot), #name);
+GT_NVTX_PAYLOAD_CALLS(SLOT)
+
+PLACE(gt_nvtx_segment, id, nvtxExtModuleSegment_t, segmentId);
+PLACE(gt_nvtx_segment, slot_count, nvtxExtModuleSegment_t, slotCount);
+PLACE(gt_nvtx_segment, slots, nvtxExtModuleSegment_t, functionSlots);
+PLACE(gt_nvtx_extension, version, nvtxExtModuleInfo_t, nvtxVer);
+PLACE(gt_nvtx_extension, size, nvtxExtModuleInfo_t, structSize);
+PLACE(gt_nvtx_extension, module, nvtxExtModuleInfo_t, moduleId);
+PLACE(gt_nvtx_extension, compatibility, nvtxExtModuleInfo_t, compatId);
+PLACE(gt_nvtx_extension, segment_count, nvtxExtModuleInfo_t, segmentsCount);
+PLACE(gt_nvtx_extension, segments, nvtxExtModuleInfo_t, segments);
+static_assert(sizeof(struct gt_nvtx_segment) == sizeof(nvtxExtModuleSegment_t), "segment");
