@@ -55,19 +55,34 @@ void gt_settings_from_environment(struct gt_settings *settings, struct gt_bytes 
     }
 }
 
-const char *gt_launcher_rank(void)
+/* The variable's text, if it is a number. */
+static const char *count_in(const char *variable, uint64_t *number)
 {
-    /* Innermost launcher first: torchrun is often started by mpirun or srun. */
-    static const char *const variables[] = {"RANK",        "OMPI_COMM_WORLD_RANK", "PMIX_RANK",
-                                            "PMI_RANK",    "MV2_COMM_WORLD_RANK",  "PALS_RANKID",
-                                            "SLURM_PROCID"};
+    const char *text = secure_getenv(variable);
+    return text && gt_parse_count(text, number) ? text : NULL;
+}
+
+struct gt_place gt_launcher_place(void)
+{
+    /* Innermost launcher first: torchrun is often started by mpirun or srun. SLURM_NTASKS would be
+     * wrong for a batch script's lone process, and PMIx and PALS have no size of their own. */
+    static const struct gt_place variables[] = {
+        {"RANK", "WORLD_SIZE"},
+        {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+        {"PMIX_RANK", "SLURM_STEP_NUM_TASKS"},
+        {"PMI_RANK", "PMI_SIZE"},
+        {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"},
+        {"PALS_RANKID", "PMI_SIZE"},
+        {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
+    };
     for (size_t i = 0; i < GT_COUNT(variables); i++) {
-        const char *rank = secure_getenv(variables[i]);
-        uint64_t number;
-        if (rank && gt_parse_count(rank, &number))
-            return rank;
+        uint64_t rank, size;
+        const char *rank_text = count_in(variables[i].rank, &rank);
+        const char *size_text = count_in(variables[i].world_size, &size);
+        if (rank_text)
+            return (struct gt_place){rank_text, size_text && size > rank ? size_text : NULL};
     }
-    return NULL;
+    return (struct gt_place){};
 }
 
 uint64_t gt_process_start_time(void)
@@ -126,7 +141,7 @@ static const char *expand_placeholder(const char *at, struct gt_bytes *path)
     } else if (*at == 'h') {
         gt_bytes_put_text(path, uname(&host) ? "unknown" : host.nodename);
     } else if (*at == 'r') {
-        const char *rank = gt_launcher_rank();
+        const char *rank = gt_launcher_place().rank;
         gt_bytes_put_text(path, rank ? rank : "0");
     } else {
         gt_bytes_put_byte(path, '%');
@@ -167,7 +182,7 @@ void gt_expand_output_path(const char *pattern, struct gt_bytes *path)
     if (!given.failed && names_folder(&given)) {
         if (given.size && given.data[given.size - 1] != '/')
             gt_bytes_put_byte(&given, '/');
-        expand(gt_launcher_rank() ? DEFAULT_RANKED_NAME : DEFAULT_NAME, &given);
+        expand(gt_launcher_place().rank ? DEFAULT_RANKED_NAME : DEFAULT_NAME, &given);
     }
     char folder[PATH_MAX];
     if (!given.failed && given.data[0] != '/' && getcwd(folder, sizeof(folder)))

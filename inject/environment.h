@@ -4,11 +4,15 @@
 #include "inject/settings.h"
 #include "writer/base/bytes.h"
 
+struct gt_place {
+    const char *rank, *world_size;
+};
+
 /* A wrong value gets a line on stderr and the default. Appends the values that were set to the
  * metadata payload, which is marked as failed if memory runs out. */
 void gt_settings_from_environment(struct gt_settings *settings, struct gt_bytes *metadata);
-/* The rank that a job launcher gave this process, or NULL. */
-const char *gt_launcher_rank(void);
+/* What a job launcher told this process: numbers as text, or NULL. */
+struct gt_place gt_launcher_place(void);
 /* When this process started, on CLOCK_MONOTONIC. */
 uint64_t gt_process_start_time(void);
 /* Sets the variables that load this library, for those that are not set. */

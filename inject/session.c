@@ -65,14 +65,16 @@ static void describe_process(struct gt_bytes *metadata)
 {
     char pid[16];
     struct utsname host;
-    const char *rank = gt_launcher_rank();
+    struct gt_place place = gt_launcher_place();
     describe_program(metadata);
     if (!uname(&host))
         gt_metadata_put(metadata, "host", host.nodename);
     snprintf(pid, sizeof(pid), "%d", getpid());
     gt_metadata_put(metadata, "pid", pid);
-    if (rank)
-        gt_metadata_put(metadata, "rank", rank);
+    if (place.rank)
+        gt_metadata_put(metadata, "rank", place.rank);
+    if (place.world_size)
+        gt_metadata_put(metadata, "world_size", place.world_size);
     gt_metadata_put(metadata, "gtrace_version", GT_VERSION);
 }
 
@@ -87,6 +89,8 @@ static struct gt_session *create(void)
     session->parent = current;
     describe_process(&session->metadata);
     gt_settings_from_environment(&session->settings, &session->metadata);
+    /* The period is a promise, so the timers leave some of it for packing and writing. */
+    session->settings.flush_period -= session->settings.flush_period / 32;
     session->kinds = gt_kinds_parse(session->settings.kinds);
     if (session->settings.graphs == GT_GRAPHS_WHOLE)
         session->kinds.has[GT_CUPTI_ACTIVITY_KIND_GRAPH_TRACE] = true;

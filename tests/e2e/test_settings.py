@@ -74,6 +74,26 @@ def test_file_names(work, variables, name):
     assert work.traces() == [name]
 
 
+@pytest.mark.parametrize(
+    ("variables", "place"),
+    [
+        ("RANK=3 WORLD_SIZE=16 SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=2", ("3", "16")),
+        ("RANK=1 SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=2", ("1", None)),
+        ("OMPI_COMM_WORLD_RANK=5 OMPI_COMM_WORLD_SIZE=8 PMIX_RANK=5", ("5", "8")),
+        ("PMI_RANK=0 PMI_SIZE=4", ("0", "4")),
+        ("PMIX_RANK=2 SLURM_PROCID=2 SLURM_STEP_NUM_TASKS=6", ("2", "6")),
+        ("SLURM_PROCID=2 SLURM_STEP_NUM_TASKS=6", ("2", "6")),
+        ("SLURM_PROCID=0 SLURM_NTASKS=6", ("0", None)),
+        ("RANK=4 WORLD_SIZE=4", ("4", None)),
+        ("WORLD_SIZE=4", (None, None)),
+    ],
+)
+def test_the_world_size_comes_from_the_launcher_that_gave_the_rank(work, variables, place):
+    work.capture(SMALL, **dict(pair.split("=") for pair in variables.split()))
+    metadata = work.info(*work.traces())["metadata"]
+    assert (metadata.get("rank"), metadata.get("world_size")) == place
+
+
 def test_the_pid_in_the_name(work):
     work.capture(SMALL, GTRACE_OUTPUT="%p.gtrace")
     (name,) = work.traces()
