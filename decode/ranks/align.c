@@ -45,6 +45,8 @@ static bool find_hosts(struct aligner *aligner)
     bool fine = ids;
     for (size_t i = 0; fine && i < aligner->count; i++) {
         const char *name = gt_metadata_find(&trace_of(aligner, i)->metadata, "host");
+        if (!name)
+            name = gt_metadata_find(&trace_of(aligner, i)->metadata, "source_clock");
         ids[i] = name && *name ? gt_string_set_add(&names, name, strlen(name), NULL) : GT_NO_ID;
         size_t first = ids[i] == GT_NO_ID ? i : 0;
         while (first < i && (ids[first] != ids[i] || !share_clock(aligner, first, i)))

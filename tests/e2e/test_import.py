@@ -51,6 +51,18 @@ def export(work, **tables):
     return samples.write_export(work.folder / "report.sqlite", StringIds=STRINGS, **tables)
 
 
+def test_processes_of_one_session_and_machine_share_a_clock(work):
+    pids = [global_id(40), global_id(41), global_id(42) + (1 << 56)]
+    source = export(
+        work,
+        CUPTI_ACTIVITY_KIND_KERNEL=[KERNEL | {"globalPid": pid} for pid in pids],
+        TARGET_INFO_SESSION_START_TIME=[{"utcEpochNs": BASE}],
+    )
+    run_import(work, source, "job")
+    first, second, elsewhere = (work.info(t)["metadata"]["source_clock"] for t in work.traces())
+    assert first == second != elsewhere
+
+
 def test_kineto(work):
     assert "left out: 1 python_function\n" in run_import(work, KINETO)
     check(

@@ -1,7 +1,10 @@
 """Many ranks: their files, their clocks and their stragglers."""
 
+import lzma
 import os
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 from support import harness, planted, reports, workloads
@@ -202,9 +205,17 @@ def test_two_real_ranks_of_128(work, real_data):
 
 @pytest.mark.parametrize("name", ["two_gpu_before", "two_gpu_after"])
 def test_two_real_processes_of_one_host_have_no_offset(work, real_data, name):
-    """The export names no host, so the fit does not know that the answer is 0."""
     source = real_data.data_folder() / "nsys" / f"{name}.sqlite.xz"
     work.run(GTRACE, "import", source, "-o", "job")
+    assert [row["clock"] for row in report(work)["rows"]] == ["reference"] * 2
+
+    # With neither a host nor a session to go by, the fit does not know that the answer is 0.
+    shutil.rmtree(work.folder / "job")
+    anonymous = work.folder / "anonymous.sqlite"
+    anonymous.write_bytes(lzma.decompress(source.read_bytes()))
+    with closing(sqlite3.connect(anonymous)) as database:
+        database.execute("DROP TABLE TARGET_INFO_SESSION_START_TIME")
+    work.run(GTRACE, "import", anonymous, "-o", "job")
     row = report(work)["rows"][1]
     assert row["clock"] == "collectives"
     assert abs(row["offset_ns"]) <= row["error_ns"] < 100_000

@@ -18,7 +18,8 @@ enum {
 struct gt_process {
     int64_t pid, rank;
     char program[GT_LABEL_BYTES], host[GT_LABEL_BYTES];
-    bool active; /* it has more than descriptions, and so gets a file */
+    char clock[GT_LABEL_BYTES]; /* equal for processes that are known to share one */
+    bool active;                /* it has more than descriptions, and so gets a file */
 };
 
 struct gt_left_out {

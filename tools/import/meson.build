@@ -30,14 +30,6 @@ gtrace_deps += import_dep
 
 if get_option('tests')
   import_tests = meson.project_source_root() / 'tests/import'
-  # tests/import/fuzz builds this with clang. Other builds list it only for the linter.
-  executable(
-    'fuzz-import',
-    import_tests / 'fuzz.c',
-    dependencies: import_dep,
-    link_args: '-fsanitize=fuzzer',
-    build_by_default: false,
-  )
   executable(
     'training-trace',
     meson.project_source_root() / 'tests/bench/training_trace.c',

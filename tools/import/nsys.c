@@ -21,7 +21,8 @@ enum {
 };
 
 enum {
-    PID_MASK = 0xffffff
+    PID_BITS = 24, /* above them are the numbers of the machine */
+    PID_MASK = (1 << PID_BITS) - 1
 };
 
 struct export {
@@ -211,6 +212,10 @@ static void describe_processes(struct export *export)
         uint64_t global = gt_load(gt_string_list_get(&collection->process_keys.list, i).data, 8);
         evaluate(export, sqlite3_mprintf("INSERT INTO traced VALUES(%lld, %lld)", (long long)global,
                                          (long long)(global & PID_MASK)));
+        /* Many exports name no host. The start, to the nanosecond, identifies the session. */
+        if (collection->epoch)
+            snprintf(gt_process_at(collection, i)->clock, GT_LABEL_BYTES, "%" PRId64 "/%" PRIu64,
+                     collection->epoch, global >> PID_BITS);
     }
     for (sqlite3_stmt *row = prepare(export, gt_nsys_processes); next_row(export, row);) {
         struct gt_process *process = gt_process_at(collection, process_of(export, row));

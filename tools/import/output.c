@@ -77,6 +77,8 @@ static void describe(const struct gt_collection *collection, const struct gt_pro
         gt_metadata_put(metadata, "program", process->program);
     if (process->host[0])
         gt_metadata_put(metadata, "host", process->host);
+    if (process->clock[0])
+        gt_metadata_put(metadata, "source_clock", process->clock);
     put_number(metadata, "pid", process->pid);
     put_number(metadata, "rank", process->rank);
     put_number(metadata, "world_size", collection->world_size);

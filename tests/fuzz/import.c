@@ -1,14 +1,10 @@
 /* The input is imported as a file. The small sort budget makes even short ones spill and merge. */
-#undef NDEBUG
-#include <assert.h>
-#include <stdlib.h>
 #include <unistd.h>
 
+#include "tests/fuzz/fuzz.h"
 #include "tools/import/output.h"
 #include "tools/import/readers.h"
 #include "tools/import/scratch.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* Where a long double holds the value exactly, the C library must agree. */
 static void compare_with_libc(const uint8_t *data, size_t size)
@@ -19,12 +15,12 @@ static void compare_with_libc(const uint8_t *data, size_t size)
         return;
     memcpy(text, data, size);
     long double error = strtold(text, NULL) * 1000 - (long double)value;
-    assert(error * error <= 0.2501L || value > INT64_MAX / 1000000 || value < INT64_MIN / 1000000);
+    REQUIRE(error * error <= 0.2501L || value > INT64_MAX / 1000000 || value < INT64_MIN / 1000000);
 }
 
 static void check_owner(void *collection, struct gt_imported *record, struct gt_imported_text text)
 {
-    assert(record->process_id < gt_process_count(collection));
+    REQUIRE(record->process_id < gt_process_count(collection));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
