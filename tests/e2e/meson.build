@@ -13,6 +13,12 @@ executable(
   export_dynamic: true,
 )
 shared_module('faults', 'faults.c', dependencies: [base_dep, dl_dep], override_options: 'b_sanitize=none')
+shared_module(
+  'stepped-clock',
+  'stepped_clock.c',
+  dependencies: [base_dep, dl_dep],
+  override_options: 'b_sanitize=none',
+)
 
 python_env = {
   'GTRACE_BUILD': meson.project_build_root(),

@@ -2,10 +2,9 @@
 
 import os
 import subprocess
-import time
 
 import pytest
-from support import harness, script, workloads
+from support import clock, harness, script, workloads
 from support.harness import HOST, HOST_STATUS, INJECTED, LIBRARY
 from test_kinds import headers_of, round_trip
 
@@ -130,11 +129,6 @@ def test_any_allocation_may_fail(work, unsanitized, failures):
     assert first > 100
 
 
-def seconds_to_exit(work, steps, **variables):
-    ran = work.host(f"{steps} time", timeout=60, **variables)
-    return time.monotonic() - int(ran.stdout) / 1e9, ran.stderr
-
-
 @pytest.mark.parametrize(
     ("hangs", "messages"),
     [
@@ -145,11 +139,26 @@ def seconds_to_exit(work, steps, **variables):
 def test_exit_is_bounded_when_cupti_or_the_disk_hangs(work, hangs, messages):
     if "disk" in hangs:
         os.mkfifo(work.trace)
-    seconds, stderr = seconds_to_exit(work, "init ranges=5 launch=5", SIM_FLUSH_HANGS=1)
-    # The promise is 5 s; the rest is for a loaded machine.
-    assert seconds < 8 and all(message in stderr for message in messages)
+    # A sanitizer allows no preloading, so there the wait is real and not timed.
+    stepped = clock.stepped(step_ms=50) if harness.SANITIZER == "none" else {}
+    stderr = work.host("init ranges=5 launch=5", SIM_FLUSH_HANGS=1, timeout=60, **stepped).stderr
+    assert all(message in stderr for message in messages)
+    assert not stepped or 1000 < clock.cost_of_exit(work).waited_ms <= 5000
     if "disk" not in hangs:
         assert work.info(status=3)["kinds"]["range"] == 5
+
+
+def test_exit_is_as_quick_after_50_million_records_as_after_10_000(work, unsanitized):
+    costs = []
+    for count in (10_000, 50_000_000):
+        options = ["--records", count, "--linger", 1]
+        work.capture(workloads.training(), *options, SIM_CALM=1, **clock.stepped(step_ms=1))
+        costs.append(clock.cost_of_exit(work))
+    few, many = costs
+    assert work.info("trace.2.gtrace")["records"] == 50_000_000
+    assert many.waited_ms + many.cpu_ms < 100
+    # Up to a chunk is left to pack; a nanosecond for each record would make 50 ms.
+    assert many.waited_ms + many.cpu_ms < few.waited_ms + few.cpu_ms + 25
 
 
 def test_a_buffer_that_cupti_completes_after_exit(work):
@@ -209,16 +218,3 @@ def test_each_pointer_of_each_kind_may_be_null(work, release):
             records.append({"kind": kind} | {s: None if s == null else "text" for s in strings})
     for record, decoded in round_trip(work, records, release):
         assert any(script.expected(record).items() <= d.items() for d in decoded), record
-
-
-def test_a_copy_of_five_gibibytes(work):
-    work.capture([{"kind": "memcpy", "bytes": 5 << 30}])
-    assert [r["bytes"] for r in work.decode()] == [5 << 30]
-
-
-def test_ever_new_range_names_take_no_more_memory(work, unsanitized):
-    few, many = (
-        int(work.host(f"ranges={count} peak", GTRACE_MEMORY_CAP="1M").stdout)
-        for count in (400_000, 2_000_000)
-    )
-    assert many < few + (8 << 20)

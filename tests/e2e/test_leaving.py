@@ -1,18 +1,21 @@
 """Kills, _exit, exec, forks and stuck jobs: what is in the trace afterwards."""
 
+import csv
 import json
+import os
 import random
 import resource
 import signal
 import subprocess
 import sys
-import time
 from contextlib import contextmanager
 
 import pytest
-from support import harness, workloads
+from support import clock, harness, workloads
 from support.harness import GTRACE, HOST, HOST_STATUS, INJECTED
 
+KILLED = -signal.SIGKILL
+PERIOD = 10**9
 EXECS = ["execve", "execv", "execvp", "execvpe", "execl", "execle", "execlp", "fexecve"]
 
 WORKERS = """
@@ -128,36 +131,64 @@ def test_a_kill_after_idling_loses_nothing(work, unsanitized, fatal):
     assert [r["end"] for r in records if r.get("name") == "idle"] == [0]
 
 
-def test_ctrl_c_under_record_ends_the_program_as_untraced(work, unsanitized):
-    command = [GTRACE, "record", HOST, "init", "launch_every_us=1000"]
+@pytest.mark.parametrize("habit", ["say=plain", "reraise", "stubborn_child"])
+def test_ctrl_c_under_record_ends_the_program_as_untraced(work, unsanitized, habit):
+    command = [GTRACE, "record", HOST, "init", habit, "say=ready", "launch_every_us=1000"]
     with running(work, *command, GTRACE_FLUSH_PERIOD="50ms") as job:
+        assert "ready\n" in job.stdout
         harness.wait_until(lambda: unfinished_info(work)["records"] > 100)
-        work.run("sh", "-c", f"kill -INT -{job.pid}")
-        assert job.wait() == -signal.SIGINT
+        os.killpg(job.pid, signal.SIGINT)
+        assert job.wait(timeout=60) == -signal.SIGINT
     assert len(work.decode(status=3)) > 100
 
 
-@pytest.mark.parametrize("before", [[], ["launch=3000"]])
-def test_at_200_records_a_second_with_a_kernel_always_in_flight(work, before):
+def surviving(work, trace, kind):
+    if not trace.stat().st_size:
+        return []
+    table = work.run(harness.GTDECODE, "-f", "csv", "--kind", kind, trace, status=3).stdout
+    return list(csv.DictReader(table.splitlines()))
+
+
+@pytest.mark.parametrize(
+    ("steps", "kind"),
+    [("init launch=5", "concurrent_kernel"), ("push=idle ranges=4", "range")],
+)
+def test_an_idle_programs_records_are_written_within_the_period(work, unsanitized, steps, kind):
+    work.host(f"{steps} sleep_ms=4000", status=KILLED, **clock.stepped(step_ms=5, kill_ms=990))
+    assert len(surviving(work, work.trace, kind)) == 5
+
+
+@pytest.mark.parametrize("burst", [0, 3000])
+def test_at_200_records_a_second_with_a_kernel_always_in_flight(work, unsanitized, burst):
     """After a burst too, which must not leave a buffer that takes many seconds to fill."""
-    with running(work, HOST, "init", *before, "say=slow", "launch_every_us=10000") as host:
-        host.stdout.readline()
-        time.sleep(3.5)
-        host.send_signal(signal.SIGSTOP)
-        stopped = time.time_ns()
-    kernels = work.decode("--kind", "concurrent_kernel", status=3)
-    # A flush period, and as much again for a loaded machine.
-    assert stopped - max(kernel["end"] for kernel in kernels) < 2.5e9
+    steps = f"init launch={burst} launch_every_us=10000"
+    work.host(steps, status=KILLED, **clock.stepped(step_ms=10, kill_ms=4000))
+    start = clock.moments(work)[0].time
+    for time, trace in clock.worst_kills(work):
+        ids = sorted(int(k["grid_id"]) for k in surviving(work, trace, "concurrent_kernel"))
+        # The first kernel after the burst takes two turns, and each later one takes one.
+        turns = (time - PERIOD - start) // 10_000_000
+        due = burst + max(turns - 1, 0) if turns >= 0 else 0
+        assert ids[:due] == list(range(1, due + 1)), time - start
+    assert due > burst + 250
 
 
 def test_at_a_million_records_a_second_with_a_kernel_always_in_flight(work, unsanitized):
-    loop = [r | {"runs_for": 10**6} if "gridId" in r else r for r in workloads.training(steps=1)]
-    command = [harness.player(), work.script(loop), "--rate", 10**6, "--records", 10**9]
-    with running(work, *command, SIM_NO_DEVICE=1):
-        harness.wait_until(lambda: unfinished_info(work)["records"] > 300_000)
-    copies = work.run(harness.GTDECODE, "-f", "csv", "--kind", "memcpy", work.trace, status=3)
+    runs_for, loop = 20_000_000, workloads.training(steps=1)
+    loop = [r | {"runs_for": runs_for} if "gridId" in r else r for r in loop]
+    options = ["--rate", 10**6, "--records", 10**9]
+    work.capture(loop, *options, status=KILLED, **clock.stepped(step_ms=10, kill_ms=2500))
+    start = clock.moments(work)[0].time
+    # Every hundredth record is a copy, so they show any buffer that is missing.
+    copies = [r["correlationId"] for r in loop if r["kind"] == "memcpy"]
+    ids_per_loop = loop[-1]["correlationId"]
+    for time, trace in clock.worst_kills(work):
+        loops = max(time - PERIOD - runs_for - start, 0) // 1000 // len(loop)
+        due = {n * ids_per_loop + copy for n in range(loops) for copy in copies}
+        found = surviving(work, trace, "memcpy") if due else []
+        assert due <= {int(copy["correlation_id"]) for copy in found}, time - start
     info = work.info(status=3)
-    assert (info["lost"], info["untimed"]) == (0, 0) and copies.stdout.count("\n") > 2000
+    assert len(due) > 14_000 and (info["lost"], info["untimed"]) == (0, 0)
 
 
 @pytest.mark.parametrize("armed", [0, 1])

@@ -120,7 +120,9 @@ static void show_peak(const char *unused)
 {
     char line[256];
     FILE *status = fopen("/proc/self/status", "re");
-    while (status && fgets(line, sizeof(line), status))
+    if (!status)
+        exit(1);
+    while (fgets(line, sizeof(line), status))
         if (!strncmp(line, "VmHWM:", 6))
             printf("%" PRIu64 "\n", number(line + 6) * 1024);
     fclose(status);
@@ -259,6 +261,28 @@ static void on_signal(int signal)
     _exit(STATUS);
 }
 
+static void raise_again(int number)
+{
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void reraise_interrupts(const char *unused)
+{
+    signal(SIGINT, raise_again);
+}
+
+/* The child lives until the standard input ends. */
+static void fork_stubborn_child(const char *unused)
+{
+    void (*before)(int) = signal(SIGINT, SIG_IGN);
+    if (!fork()) {
+        await_input(NULL);
+        exit(0);
+    }
+    signal(SIGINT, before);
+}
+
 static void exit_from_handler(const char *unused)
 {
     atexit(exit_at_once);
@@ -326,6 +350,8 @@ static const struct {
     {"daemon", become_daemon},
     {"try_exec", try_exec},
     {"exit_from_handler", exit_from_handler},
+    {"reraise", reraise_interrupts},
+    {"stubborn_child", fork_stubborn_child},
     {"leave", leave},
 };
 

@@ -1,4 +1,4 @@
-foreach name : ['codec', 'damage', 'pointers', 'text']
+foreach name : ['codec', 'damage', 'large_file', 'pointers', 'text']
   test(
     name,
     executable(
