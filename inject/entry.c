@@ -10,6 +10,7 @@
 #include "inject/exit_budget.h"
 #include "inject/log.h"
 #include "inject/nvtx/nvtx.h"
+#include "inject/perf/sampler.h"
 #include "inject/stacks/launches.h"
 #include "inject/stacks/modules.h"
 #include "inject/window.h"
@@ -30,6 +31,7 @@ int InitializeInjection(void)
         struct gt_session *session = gt_session_open();
         if (session)
             gt_cupti_start(session);
+        gt_sampler_start(); /* in case the program itself has asked for it since we were loaded */
         dlerror(); /* or the program's next call would report a failure of ours, or CUPTI's */
     }
     errno = saved_errno;
@@ -91,6 +93,7 @@ struct gt_openmp_tool *ompt_start_tool(unsigned version, const char *runtime)
 /* None of our threads came along, and they may have held any of our locks. */
 static void on_fork_child(void)
 {
+    gt_threads_after_fork();
     gt_session_after_fork();
     gt_window_after_fork();
     gt_control_after_fork();
@@ -108,6 +111,7 @@ static void on_fork_child(void)
     gt_log_pin_stderr();
     gt_offer_library();
     pthread_atfork(NULL, NULL, on_fork_child);
+    gt_sampler_start();
     errno = saved_errno;
 }
 
@@ -116,6 +120,7 @@ static void on_fork_child(void)
 [[gnu::destructor(101)]] static void on_unload(void)
 {
     gt_exit_step(GT_EXIT_STEP_WINDOW, gt_window_finish);
+    gt_exit_step(GT_EXIT_STEP_SAMPLES, gt_sampler_finish);
     gt_exit_step(GT_EXIT_STEP_NVTX, gt_nvtx_finish);
     gt_exit_step(GT_EXIT_STEP_STACKS, gt_launch_stacks_finish);
     gt_exit_step(GT_EXIT_STEP_FILE, gt_session_close);

@@ -13,6 +13,7 @@ void gt_exit_step(enum gt_exit_step which, void (*step)(uint64_t deadline))
     static const uint64_t reserves[] = {
         [GT_EXIT_STEP_WINDOW] = 2700 * GT_MILLISECOND,
         [GT_EXIT_STEP_GPU] = 2000 * GT_MILLISECOND,
+        [GT_EXIT_STEP_SAMPLES] = 1500 * GT_MILLISECOND,
         [GT_EXIT_STEP_NVTX] = 1000 * GT_MILLISECOND,
         [GT_EXIT_STEP_STACKS] = 800 * GT_MILLISECOND,
         [GT_EXIT_STEP_FILE] = 0,

@@ -6,16 +6,22 @@
 #include <string.h>
 #include <unistd.h>
 
+size_t gt_read_small_file(const char *path, char *text, size_t room)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t size = descriptor < 0 ? 0 : read(descriptor, text, room - 1);
+    if (descriptor >= 0)
+        close(descriptor);
+    size_t length = size > 0 ? (size_t)size : 0;
+    text[length] = '\0';
+    return length;
+}
+
 bool gt_process_number(pid_t pid, enum gt_process_field field, uint64_t *value)
 {
-    char text[1024];
-    snprintf(text, sizeof(text), "/proc/%d/stat", pid);
-    int descriptor = open(text, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return false;
-    ssize_t size = read(descriptor, text, sizeof(text) - 1);
-    close(descriptor);
-    text[size > 0 ? size : 0] = '\0';
+    char path[32], text[1024];
+    snprintf(path, sizeof(path), "/proc/%d/stat", pid);
+    gt_read_small_file(path, text, sizeof(text));
     /* The second field is the program's name in brackets, which may hold anything. */
     const char *at = strrchr(text, ')');
     for (unsigned position = 2; at && position < field; position++)

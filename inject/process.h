@@ -1,10 +1,13 @@
-/* Numbers from /proc/PID/stat. */
+/* Reading from /proc. */
 #pragma once
 
 #include <stdint.h>
 #include <sys/types.h>
 
-/* Positions in that file, as proc(5) numbers them. */
+/* Reads it in one go, and adds a NUL. Returns its length, which is 0 on failure. */
+size_t gt_read_small_file(const char *path, char *text, size_t room);
+
+/* Positions in /proc/PID/stat, as proc(5) numbers them. */
 enum gt_process_field {
     GT_PROCESS_PARENT = 4,
     GT_PROCESS_START_TICKS = 22,

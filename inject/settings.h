@@ -47,6 +47,10 @@ struct gt_settings {
 
     uint64_t stacks;
 
+    /* CPU samples. */
+    uint64_t cpu_hz, cpu_stack_size;
+    const char *cpu_event, *cpu_fields;
+
     uint64_t rotate_size, rotate_time, keep_last;
 
     /* Windows. */
@@ -93,6 +97,8 @@ struct gt_setting {
 
 extern const struct gt_setting gt_setting_table[];
 extern const size_t gt_setting_count;
+
+#define GT_CPU_HZ_VARIABLE "GTRACE_CPU_HZ"
 
 /* Set by `gtrace record`: a file to which each process appends the path of each trace, or one of
  * the signs below, and a NUL. */

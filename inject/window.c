@@ -27,7 +27,7 @@ static struct windows {
     struct gt_session *session;
     enum gt_trigger trigger;
     const struct gt_window_source *sources[MAX_SOURCES];
-    unsigned source_count;
+    atomic_uint source_count;
     uint64_t opened, limit;
     uint64_t closes_at;
     struct gt_outcome outcome;
@@ -62,6 +62,11 @@ bool gt_window_delay_has_passed(void)
 bool gt_window_is_open(void)
 {
     return windows.phase == OPEN;
+}
+
+unsigned gt_window_source_count(void)
+{
+    return windows.source_count;
 }
 
 static void begin_sources(void)

@@ -41,6 +41,7 @@ bool gt_window_close(void);
 bool gt_window_outcome(struct gt_outcome *outcome, uint64_t deadline);
 bool gt_window_is_open(void);
 bool gt_window_delay_has_passed(void);
+unsigned gt_window_source_count(void);
 
 /* These three have the window's thread do the work, and are false if it has not by the deadline.
  * They are safe in a signal handler, and do nothing in a process that does not record. */

@@ -69,6 +69,14 @@ int gt_choose(const char *option, const char *word, const char *const *choices)
     gt_die("%s is '%s' but must be one of: %s", option, word, list);
 }
 
+const struct argp_option gt_text_or_json_options[] = {
+    {"format", 'f', "FORMAT", 0, "text (the default) or json"}, {}};
+
+bool gt_chooses_json(const char *format)
+{
+    return gt_choose("--format", format, (const char *const[]){"text", "json", NULL}) == 1;
+}
+
 error_t gt_parse_trace_argument(int key, char *argument, const char **path)
 {
     if (key == ARGP_KEY_NO_ARGS)

@@ -26,6 +26,9 @@ void gt_parse_arguments(const struct argp *argp, int argc, char **argv, unsigned
                         void *input);
 /* The index of `word` in a NULL-terminated list; dies naming `option` if it is not there. */
 int gt_choose(const char *option, const char *word, const char *const *choices);
+/* For a command whose only option is --format, with the key 'f': that, and its argument's sense. */
+extern const struct argp_option gt_text_or_json_options[];
+bool gt_chooses_json(const char *format);
 /* For an argp parser: takes the one trace file that a command reads. */
 error_t gt_parse_trace_argument(int key, char *argument, const char **path);
 

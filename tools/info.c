@@ -9,30 +9,22 @@
 #include "writer/base/text.h"
 #include "writer/base/units.h"
 
-enum format {
-    TEXT,
-    JSON
-};
-
 struct arguments {
     const char *path;
-    enum format format;
+    bool json;
 };
 
 static error_t parse(int key, char *argument, struct argp_state *state)
 {
-    static const char *const formats[] = {[TEXT] = "text", [JSON] = "json", NULL};
     struct arguments *arguments = state->input;
     if (key != 'f')
         return gt_parse_trace_argument(key, argument, &arguments->path);
-    arguments->format = gt_choose("--format", argument, formats);
+    arguments->json = gt_chooses_json(argument);
     return 0;
 }
 
 static const struct argp argp = {
-    .options =
-        (const struct argp_option[]){{"format", 'f', "FORMAT", 0, "text (the default) or json"},
-                                     {0}},
+    .options = gt_text_or_json_options,
     .parser = parse,
     .args_doc = "TRACE",
     .doc = "Say what a trace holds, and whether it is complete. TRACE may be a rotated set, a "
@@ -195,14 +187,14 @@ static void put_json(struct gt_bytes *out, const struct gt_trace *trace,
     gt_bytes_put_text(out, "\n  }\n}");
 }
 
-static enum gt_exit describe(const struct gt_trace *trace, enum format format, size_t position,
+static enum gt_exit describe(const struct gt_trace *trace, bool json, size_t position,
                              size_t count)
 {
     struct gt_census census = {0};
     struct gt_bytes out = {0};
     bool is_last = position + 1 == count;
     gt_check_memory(gt_census_take(&census, trace));
-    if (format == JSON) {
+    if (json) {
         gt_bytes_put_text(&out, count > 1 && !position ? "[" : "");
         put_json(&out, trace, &census);
         gt_bytes_put_text(&out, !is_last ? ",\n" : position ? "]\n" : "\n");
@@ -224,7 +216,7 @@ int gt_command_info(int argc, char **argv)
     gt_parse_arguments(&argp, argc, argv, 0, &arguments);
     struct gt_trace *traces = gt_open_all_or_die(arguments.path, &count);
     for (size_t i = 0; i < count; i++) {
-        if (describe(&traces[i], arguments.format, i, count))
+        if (describe(&traces[i], arguments.json, i, count))
             status = GT_EXIT_INCOMPLETE;
         gt_trace_close(&traces[i]);
     }

@@ -43,6 +43,7 @@ writer_lib = static_library(
   files(
     'descriptor.c',
     'file.c',
+    'filler.c',
     'notebook.c',
     'output.c',
     'parts.c',

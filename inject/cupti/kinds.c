@@ -5,6 +5,7 @@
 
 #include "inject/cupti/api.h"
 #include "inject/log.h"
+#include "writer/base/text.h"
 
 enum {
     NVTX = 0, /* CUPTI has no kind 0 */
@@ -145,17 +146,6 @@ static void choose(enum choice *choices, struct gt_view name, bool wanted)
         choices[match.number] = wanted ? BY_NAME : REMOVED;
 }
 
-/* The next item of a comma list, without the spaces around it. */
-static struct gt_view take_item(const char **list)
-{
-    const char *start = *list + strspn(*list, " \t\r\n");
-    size_t size = strcspn(start, ",");
-    *list = start + size + (start[size] == ',');
-    while (size && start[size - 1] == ' ')
-        size--;
-    return (struct gt_view){(const uint8_t *)start, size};
-}
-
 static void add_needs(enum choice *choices, unsigned kind)
 {
     const struct gt_cupti_kind_rule *rule = rule_of(kind);
@@ -204,7 +194,7 @@ static struct gt_kind_set set_of(const enum choice *choices)
 bool gt_kinds_check(const char *list, char *problem, size_t size)
 {
     while (*list) {
-        struct gt_view item = take_item(&list);
+        struct gt_view item = gt_take_list_item(&list);
         size_t sign = item.size && item.data[0] == '-';
         if (item.size &&
             !check_name((struct gt_view){item.data + sign, item.size - sign}, problem, size))
@@ -217,7 +207,7 @@ struct gt_kind_set gt_kinds_parse(const char *list)
 {
     enum choice choices[GT_CUPTI_MAX_KINDS] = {0};
     for (bool is_first = true; *list;) {
-        struct gt_view item = take_item(&list);
+        struct gt_view item = gt_take_list_item(&list);
         if (!item.size)
             continue;
         bool wanted = item.data[0] != '-';

@@ -14,16 +14,24 @@ static const char *const sonames[] = {
     [GT_LIBUNWIND_REMOTE] = "libunwind-" ARCHITECTURE ".so.8",
 };
 
-static void *open_library(const char *soname)
+static void *open_library(const char *soname, const char *neighbour)
 {
     char path[PATH_MAX];
-    Dl_info self;
+    const char *slash = strrchr(neighbour, '/');
     void *library = dlopen(soname, RTLD_NOW | RTLD_LOCAL);
-    if (library || !dladdr((const void *)sonames, &self) || !strrchr(self.dli_fname, '/'))
+    if (library || !slash)
         return library;
-    snprintf(path, sizeof(path), "%.*s/%s", (int)(strrchr(self.dli_fname, '/') - self.dli_fname),
-             self.dli_fname, soname);
+    snprintf(path, sizeof(path), "%.*s/%s", (int)(slash - neighbour), neighbour, soname);
     return dlopen(path, RTLD_NOW | RTLD_LOCAL);
+}
+
+void *gt_libunwind_open(enum gt_libunwind_interface interface, const char *neighbour)
+{
+    /* The remote library needs the local one, which the dynamic linker may not find by itself. */
+    void *library = open_library(sonames[GT_LIBUNWIND_LOCAL], neighbour);
+    if (library && interface == GT_LIBUNWIND_REMOTE)
+        library = open_library(sonames[interface], neighbour);
+    return library;
 }
 
 bool gt_find_symbols(void *library, const struct gt_symbol *symbols, size_t count)
@@ -40,10 +48,9 @@ bool gt_find_symbols(void *library, const struct gt_symbol *symbols, size_t coun
 bool gt_libunwind_load(struct gt_session *session, enum gt_libunwind_interface interface,
                        const struct gt_symbol *symbols, size_t count, const char *consequence)
 {
-    /* The remote library needs the local one, which the dynamic linker may not find by itself. */
-    void *library = open_library(sonames[GT_LIBUNWIND_LOCAL]);
-    if (library && interface == GT_LIBUNWIND_REMOTE)
-        library = open_library(sonames[interface]);
+    Dl_info self;
+    void *library =
+        gt_libunwind_open(interface, dladdr((const void *)sonames, &self) ? self.dli_fname : "");
     bool whole = library && gt_find_symbols(library, symbols, count);
     const char *reason = dlerror();
     if (!whole)

@@ -21,7 +21,9 @@ struct gt_symbol {
 /* False if `library`, a handle for dlsym, lacks one. */
 bool gt_find_symbols(void *library, const struct gt_symbol *symbols, size_t count);
 
-/* Looks where the system does, and then beside libgtinject.so. On failure it warns in one line,
+/* Looks where the system does, and then beside the file `neighbour`. NULL if it is not found. */
+void *gt_libunwind_open(enum gt_libunwind_interface interface, const char *neighbour);
+/* Opens it with libgtinject.so as the neighbour, and finds the symbols. On failure it warns in one line,
  * which ends with `consequence`. */
 bool gt_libunwind_load(struct gt_session *session, enum gt_libunwind_interface interface,
                        const struct gt_symbol *symbols, size_t count, const char *consequence);

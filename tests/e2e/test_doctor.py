@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -84,7 +85,7 @@ def test_a_libcupti_that_crashes_is_reported(work):
     compile_library(work.folder / "crash.so", source)
     ran = work.run(GTRACE, "doctor", status=1, GTRACE_LIBCUPTI="./crash.so")
     assert "libcupti  problem   crashed (Aborted)" in ran.stdout
-    assert ran.stdout.endswith("Only NVTX ranges can be captured here.\n")
+    assert re.search(r"\nOnly (CPU samples and )?NVTX ranges can be captured here.\n$", ran.stdout)
 
 
 def test_the_stub_driver(work, unsanitized):

@@ -5,6 +5,7 @@
 
 #include "inject/cupti/kinds.h"
 #include "inject/log.h"
+#include "inject/perf/event.h"
 #include "inject/settings.h"
 #include "tools/cli.h"
 #include "tools/commands.h"
@@ -33,6 +34,16 @@ static int key_of(size_t setting)
     return short_flag ? short_flag : FIRST_SETTING_OPTION + (int)setting;
 }
 
+/* The settings whose text has a grammar of its own. */
+static const struct {
+    size_t offset;
+    bool (*check)(const char *text, char *problem, size_t size);
+} text_checks[] = {
+    {offsetof(struct gt_settings, kinds), gt_kinds_check},
+    {offsetof(struct gt_settings, cpu_event), gt_cpu_event_check},
+    {offsetof(struct gt_settings, cpu_fields), gt_cpu_fields_check},
+};
+
 static void apply_flag(const struct gt_setting *setting, const char *value)
 {
     char accepted[128], problem[256];
@@ -40,9 +51,10 @@ static void apply_flag(const struct gt_setting *setting, const char *value)
         gt_setting_describe(setting, accepted, sizeof(accepted));
         gt_die("--%s is '%s' but must be %s", setting->flag, value, accepted);
     }
-    if (setting->offset == offsetof(struct gt_settings, kinds) &&
-        !gt_kinds_check(value, problem, sizeof(problem)))
-        gt_die("--%s: %s", setting->flag, problem);
+    for (size_t i = 0; i < GT_COUNT(text_checks); i++)
+        if (setting->offset == text_checks[i].offset &&
+            !text_checks[i].check(value, problem, sizeof(problem)))
+            gt_die("--%s: %s", setting->flag, problem);
     gt_set_variable(setting->variable, value);
 }
 
@@ -157,11 +169,25 @@ static void summarise_trace(const char *path, bool listed)
 /* What flags and variables say between them. */
 static struct gt_settings current_settings(void)
 {
-    struct gt_settings settings = {.log_level = GT_LOG_INFO};
-    for (size_t i = 0; i < gt_setting_count; i++)
-        if (getenv(gt_setting_table[i].variable))
-            gt_setting_parse(&gt_setting_table[i], getenv(gt_setting_table[i].variable), &settings);
+    struct gt_settings settings = {};
+    for (size_t i = 0; i < gt_setting_count; i++) {
+        const struct gt_setting *setting = &gt_setting_table[i];
+        const char *text = getenv(setting->variable);
+        if (!text || !*text || !gt_setting_parse(setting, text, &settings))
+            gt_setting_parse(setting, setting->fallback, &settings);
+    }
     return settings;
+}
+
+/* A refusal is told once here, and not by each of the program's processes. */
+static void check_sampling(const struct gt_settings *settings)
+{
+    struct gt_cpu_event event;
+    if (!settings->cpu_hz || gt_cpu_event_negotiate(settings, &event))
+        return;
+    if (settings->log_level != GT_LOG_OFF)
+        gt_say("no CPU samples: %s; %s", event.problem, event.remedy);
+    unsetenv(GT_CPU_HZ_VARIABLE);
 }
 
 /* What the processes said, other than the paths of their traces. */
@@ -181,14 +207,17 @@ static bool count_sign(struct signs *signs, const char *entry)
 static const char *why_no_trace(const struct signs *signs, const struct gt_settings *settings,
                                 int status)
 {
-    bool waits = settings->armed || settings->profiler_api || settings->range || settings->delay;
+    bool waits = settings->armed || settings->profiler_api || *settings->range || settings->delay;
     if (signs->failed)
         return "capture or writing failed, as reported above";
     if (signs->started > signs->no_activity && (!waits || WIFSIGNALED(status)))
         return "capture had started, but the program ended abruptly, or has not ended, and no "
                "record had reached the disk; a shorter --flush-period saves them sooner";
-    return waits ? "no window opened, or none held activity"
-                 : "no GPU or NVTX activity was recorded";
+    if (waits)
+        return "no window opened, or none held activity";
+    if (settings->cpu_hz && signs->started)
+        return "no GPU or NVTX activity was recorded, and no process used 50 ms of CPU time";
+    return "no GPU or NVTX activity was recorded";
 }
 
 static void summarise(FILE *manifest, const struct gt_settings *settings, int status)
@@ -233,8 +262,9 @@ int gt_command_record(int argc, char **argv)
     struct gt_settings settings = current_settings();
     if (gt_settings_conflict(&settings))
         gt_die("%s", gt_settings_conflict(&settings));
-    if ((settings.range_skip || settings.range_count > 1) && !(settings.range && *settings.range))
+    if ((settings.range_skip || settings.range_count > 1) && !*settings.range)
         gt_die("--range-skip and --range-count need --range NAME");
+    check_sampling(&settings);
     gt_find_inject_library(library);
     gt_set_injection_variables(library, !arguments.no_preload);
     gt_exit_like(arguments.repeat ? gt_repeat(arguments.repeat, record_once, arguments.command)

@@ -9,25 +9,21 @@
 #include "tools/doctor/findings.h"
 #include "writer/base/text.h"
 
-enum format {
-    TEXT,
-    JSON
-};
-
 struct arguments {
     const char *program;
-    enum format format;
+    bool json;
 };
 
 struct verdict {
     struct gt_diagnosis findings[GT_TOPIC_COUNT];
     const char *program;
-    bool gpu_work, annotations; /* can be captured */
+    bool gpu_work, annotations, samples; /* can be captured */
 };
 
 static const char *const topics[] = {
     [GT_TOPIC_DRIVER] = "driver", [GT_TOPIC_GPU] = "gpu",     [GT_TOPIC_LIBCUPTI] = "libcupti",
     [GT_TOPIC_FIT] = "fit",       [GT_TOPIC_KINDS] = "kinds", [GT_TOPIC_NVTX] = "nvtx",
+    [GT_TOPIC_SAMPLES] = "samples",
 };
 static const char *const states[] = {
     [GT_STATE_UNTESTED] = "untested",
@@ -38,10 +34,9 @@ static const char *const states[] = {
 
 static error_t parse(int key, char *argument, struct argp_state *state)
 {
-    static const char *const formats[] = {[TEXT] = "text", [JSON] = "json", NULL};
     struct arguments *arguments = state->input;
     if (key == 'f')
-        arguments->format = gt_choose("--format", argument, formats);
+        arguments->json = gt_chooses_json(argument);
     else if (key == ARGP_KEY_ARG && !arguments->program)
         arguments->program = argument;
     else
@@ -50,9 +45,7 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 }
 
 static const struct argp argp = {
-    .options =
-        (const struct argp_option[]){{"format", 'f', "FORMAT", 0, "text (the default) or json"},
-                                     {0}},
+    .options = gt_text_or_json_options,
     .parser = parse,
     .args_doc = "[PROGRAM]",
     .doc = "Say which driver, libcupti and NVTX library would be used, what can be captured, and "
@@ -103,6 +96,7 @@ static void put_text(struct gt_bytes *out, const struct verdict *verdict)
     }
     gt_bytes_printf(out, "\n%s can be captured here.\n",
                     verdict->gpu_work      ? "GPU work, CUDA calls and NVTX ranges"
+                    : verdict->samples     ? "Only CPU samples and NVTX ranges"
                     : verdict->annotations ? "Only NVTX ranges"
                                            : "Nothing");
 }
@@ -120,6 +114,7 @@ static void put_json(struct gt_bytes *out, const struct verdict *verdict)
 {
     gt_bytes_printf(out, "{\n  \"captures_gpu\": %s,\n  \"captures_nvtx\": %s,\n  ",
                     verdict->gpu_work ? "true" : "false", verdict->annotations ? "true" : "false");
+    gt_bytes_printf(out, "\"captures_cpu\": %s,\n  ", verdict->samples ? "true" : "false");
     put_json_member(out, "program", gt_view_of_text(verdict->program ? verdict->program : ""));
     for (int topic = 0; topic < GT_TOPIC_COUNT; topic++) {
         const struct gt_diagnosis *finding = &verdict->findings[topic];
@@ -154,7 +149,8 @@ int gt_command_doctor(int argc, char **argv)
     gt_draw_findings(&probes, verdict.findings);
     verdict.annotations = gt_is_usable(&verdict.findings[GT_TOPIC_NVTX]);
     verdict.gpu_work = verdict.annotations && gt_is_usable(&verdict.findings[GT_TOPIC_KINDS]);
-    (arguments.format == JSON ? put_json : put_text)(&out, &verdict);
+    verdict.samples = verdict.annotations && gt_is_usable(&verdict.findings[GT_TOPIC_SAMPLES]);
+    (arguments.json ? put_json : put_text)(&out, &verdict);
     for (int topic = 0; topic < GT_TOPIC_COUNT; topic++) {
         out.failed |= verdict.findings[topic].found.failed || verdict.findings[topic].mend.failed;
         gt_bytes_free(&verdict.findings[topic].found);

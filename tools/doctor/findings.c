@@ -178,6 +178,33 @@ static void judge_kinds(struct gt_diagnosis *finding, const struct gt_cupti_prob
                                           "libcupti and a GPU that have them");
 }
 
+static void judge_samples(struct gt_diagnosis *finding, const struct gt_samples_probe *samples)
+{
+    const struct gt_cpu_event *event = &samples->event;
+    if (!state_probe(finding, &samples->found)) {
+        complain(finding, "allow perf_event_open in the seccomp profile");
+        return;
+    }
+    if (!samples->granted) {
+        gt_bytes_put_text(&finding->found, event->problem);
+        complain(finding, event->remedy);
+        return;
+    }
+    gt_bytes_printf(&finding->found, "%s, %s time in the kernel", event->name,
+                    event->attributes.exclude_kernel ? "without" : "with");
+    if (*event->shortfall) {
+        finding->state = GT_STATE_WARNING;
+        gt_bytes_printf(&finding->found, "; %s", event->shortfall);
+        gt_bytes_put_text(&finding->mend, "change the GTRACE_CPU_ settings to fit");
+    }
+    if (event->fields & GT_CPU_STACK && !samples->can_unwind) {
+        finding->state = GT_STATE_WARNING;
+        gt_bytes_put_text(&finding->found, "; only innermost frames, as libunwind is missing");
+        gt_bytes_printf(&finding->mend, "%sinstall libunwind (libunwind8 on Debian and Ubuntu)",
+                        finding->mend.size ? "; " : "");
+    }
+}
+
 static void mention_rival(struct gt_diagnosis *finding, const char *variable, const char *library)
 {
     char path[PATH_MAX];
@@ -201,6 +228,7 @@ void gt_draw_findings(const struct gt_probes *probes, struct gt_diagnosis findin
         judge_fit(&findings[GT_TOPIC_FIT], probes, gt_is_usable(&findings[GT_TOPIC_GPU]));
     if (gt_is_usable(&findings[GT_TOPIC_FIT]))
         judge_kinds(&findings[GT_TOPIC_KINDS], &probes->cupti);
+    judge_samples(&findings[GT_TOPIC_SAMPLES], &probes->samples);
     if (!state_probe(&findings[GT_TOPIC_NVTX], &probes->library))
         complain(&findings[GT_TOPIC_NVTX], "install gtrace again; nothing is captured without it");
     mention_rival(&findings[GT_TOPIC_DRIVER], "CUDA_INJECTION64_PATH", probes->library.path);

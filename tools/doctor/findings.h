@@ -11,6 +11,7 @@ enum gt_topic {
     GT_TOPIC_FIT,
     GT_TOPIC_KINDS,
     GT_TOPIC_NVTX,
+    GT_TOPIC_SAMPLES,
     GT_TOPIC_COUNT
 };
 

@@ -14,6 +14,7 @@
 #include "inject/cupti/layouts.h"
 #include "inject/cupti/library.h"
 #include "inject/cupti/subscription.h"
+#include "inject/stacks/libunwind.h"
 #include "tools/cli.h"
 
 #define COPY(to, text) snprintf(to, sizeof(to), "%s", text)
@@ -147,6 +148,16 @@ static void probe_library(struct gt_probes *probes)
         COPY(probes->library.problem, dlerror());
 }
 
+static void probe_samples(struct gt_probes *probes)
+{
+    constexpr uint64_t USUAL_RATE = 999;
+    struct gt_settings settings = *probes->settings;
+    if (!settings.cpu_hz)
+        settings.cpu_hz = USUAL_RATE;
+    probes->samples.granted = gt_cpu_event_negotiate(&settings, &probes->samples.event);
+    probes->samples.can_unwind = gt_libunwind_open(GT_LIBUNWIND_REMOTE, probes->library.path);
+}
+
 static void run_in_child(void (*probe)(struct gt_probes *), struct gt_probes *probes,
                          struct gt_probe *found)
 {
@@ -155,6 +166,7 @@ static void run_in_child(void (*probe)(struct gt_probes *), struct gt_probes *pr
     if (!child) {
         /* No profiler is let in, and nothing that a library prints mixes with the findings. */
         unsetenv("CUDA_INJECTION64_PATH");
+        unsetenv(GT_CPU_HZ_VARIABLE);
         dup2(STDERR_FILENO, STDOUT_FILENO);
         setrlimit(RLIMIT_CORE, &(struct rlimit){0});
         alarm(TIMEOUT_SECONDS);
@@ -182,6 +194,7 @@ void gt_run_probes(struct gt_probes *probes)
     run_in_child(probe_library, shared, &shared->library);
     run_in_child(probe_driver, shared, &shared->driver.found);
     run_in_child(probe_cupti, shared, &shared->cupti.found);
+    run_in_child(probe_samples, shared, &shared->samples.found);
     *probes = *shared;
     munmap(shared, sizeof(*shared));
 }

@@ -1,9 +1,11 @@
-/* Tries the driver, libcupti and our own library, each in a child process, as they can crash. */
+/* Tries the driver, libcupti, perf events and our own library, each in a child process, as they
+ * can crash. */
 #pragma once
 
 #include <limits.h>
 
 #include "inject/cupti/layout_tables.h"
+#include "inject/perf/event.h"
 #include "inject/settings.h"
 
 /* What every probe finds. A text is empty if it does not apply. */
@@ -37,6 +39,12 @@ struct gt_cupti_probe {
     uint8_t kinds[GT_CUPTI_MAX_KINDS]; /* enum gt_kind_trial */
 };
 
+struct gt_samples_probe {
+    struct gt_probe found;
+    struct gt_cpu_event event;
+    bool granted, can_unwind;
+};
+
 struct gt_probes {
     /* Given. */
     const struct gt_settings *settings;
@@ -45,6 +53,7 @@ struct gt_probes {
     struct gt_probe library; /* its `path` is given */
     struct gt_driver_probe driver;
     struct gt_cupti_probe cupti;
+    struct gt_samples_probe samples;
 };
 
 void gt_run_probes(struct gt_probes *probes);

@@ -146,3 +146,13 @@ void gt_put_decimal(struct gt_bytes *out, uint64_t value)
     if (room)
         out->size += (size_t)(gt_write_decimal(room, value) - room);
 }
+
+struct gt_view gt_take_list_item(const char **list)
+{
+    const char *start = *list + strspn(*list, " \t\r\n");
+    size_t size = strcspn(start, ",");
+    *list = start + size + (start[size] == ',');
+    while (size && start[size - 1] == ' ')
+        size--;
+    return (struct gt_view){(const uint8_t *)start, size};
+}

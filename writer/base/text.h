@@ -19,3 +19,6 @@ enum {
 /* Writes at most GT_DECIMAL_MAX digits, and returns their end. */
 uint8_t *gt_write_decimal(uint8_t *out, uint64_t value);
 void gt_put_decimal(struct gt_bytes *out, uint64_t value);
+
+/* The next item of a list with commas, without the blanks around it. */
+struct gt_view gt_take_list_item(const char **list);

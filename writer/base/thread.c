@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdatomic.h>
 
+#include "writer/base/macros.h"
 #include "writer/base/units.h"
 
 static struct timespec timespec_of(uint64_t nanoseconds)
@@ -10,12 +12,43 @@ static struct timespec timespec_of(uint64_t nanoseconds)
     return (struct timespec){(time_t)(nanoseconds / GT_SECOND), (long)(nanoseconds % GT_SECOND)};
 }
 
+/* The latest threads started. A thread can run before it is listed, hence `starting`. */
+static _Atomic pid_t started[64];
+static atomic_uint started_count, starting;
+
+static void list_thread(pthread_t thread)
+{
+    /* glibc tells another thread's id only inside the number of its CPU clock. */
+    clockid_t clock;
+    if (!pthread_getcpuclockid(thread, &clock))
+        started[started_count++ % GT_COUNT(started)] = ~clock >> 3;
+}
+
+bool gt_thread_is_ours(pid_t thread_id)
+{
+    for (uint64_t deadline = starting ? gt_now() + GT_SECOND : 0; starting && gt_now() < deadline;)
+        gt_sleep(50 * GT_MICROSECOND);
+    for (size_t i = 0; i < GT_MIN(started_count, GT_COUNT(started)); i++)
+        if (started[i] == thread_id)
+            return true;
+    return false;
+}
+
+void gt_threads_after_fork(void)
+{
+    started_count = starting = 0;
+}
+
 int gt_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
 {
     sigset_t all, previous;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
+    starting++;
     int error = pthread_create(thread, NULL, run, argument);
+    if (!error)
+        list_thread(*thread);
+    starting--;
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     if (!error)
         pthread_setname_np(*thread, name);

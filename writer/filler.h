@@ -1,0 +1,24 @@
+/* Fills the writer's buffers for a source that makes its own records, and counts those that it
+ * loses. For one thread at a time. Set `writer` and `source`, and leave the rest zero. */
+#pragma once
+
+#include "writer/writer.h"
+
+struct gt_filler {
+    struct gt_writer *writer;
+    const struct gt_source *source;
+    struct gt_buffer *buffer; /* being filled, or NULL */
+    uint64_t count;           /* of the records in it */
+    bool failed;              /* memory ran out for the record under way */
+};
+
+/* Comes before each record. It may submit a full buffer, and wait for the writer. */
+void gt_filler_begin(struct gt_filler *filler, uint32_t kind);
+/* The value for a string or blob field of the record under way. */
+uint64_t gt_filler_string(struct gt_filler *filler, struct gt_view string);
+/* Copies the record, which is of the kind that was begun. */
+void gt_filler_end(struct gt_filler *filler, const void *record);
+
+void gt_filler_submit(struct gt_filler *filler);
+/* Drops what has not been submitted, which does not count as a loss. */
+void gt_filler_discard(struct gt_filler *filler);
