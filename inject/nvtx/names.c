@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "inject/nvtx/recent_names.h"
+#include "writer/base/text.h"
 #include "writer/base/units.h"
 #include "writer/format/limits.h"
 
@@ -204,15 +205,11 @@ void gt_nvtx_forget_thread_names(void)
 /* libc's converters follow the program's locale, or load modules into it. */
 void gt_nvtx_put_wide(struct gt_bytes *out, const wchar_t *text)
 {
-    static const uint8_t lead[] = {0, 0xc0, 0xe0, 0xf0};
     for (; *text && out->size + 4 <= GT_MAX_STRING_BYTES; text++) {
         uint32_t code = (uint32_t)*text;
         if (code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
             code = 0xfffd;
-        unsigned trailing = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-        gt_bytes_put_byte(out, (uint8_t)(lead[trailing] | code >> 6 * trailing));
-        while (trailing--)
-            gt_bytes_put_byte(out, 0x80 | (code >> 6 * trailing & 0x3f));
+        gt_put_utf8(out, code);
     }
 }
 

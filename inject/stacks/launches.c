@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "inject/stacks/collector.h"
+#include "inject/stacks/python_interpreter.h"
 #include "inject/stacks/stack_cache.h"
 #include "writer/base/thread.h"
 
@@ -112,6 +113,7 @@ static bool start(struct gt_session *session)
 {
     if (!gt_unwinders_load(session))
         return false;
+    gt_python_look(session);
     if (!pthread_key_create(&thread_key, on_thread_exit) && gt_stack_collector_start(session))
         return true;
     gt_session_warn(session, "cannot start a thread; launch stacks are not recorded");

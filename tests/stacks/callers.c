@@ -168,6 +168,16 @@ static void plugin(const char *path)
     dlclose(library);
 }
 
+/* As a program that embeds Python may: after it has begun to use the GPU. */
+static void python(const char *path)
+{
+    int (*run)(int, const char **);
+    void *library = dlopen(path, RTLD_NOW | RTLD_GLOBAL);
+    require(library, "no Python");
+    *(void **)&run = dlsym(library, "Py_BytesMain");
+    require(!run(3, (const char *[]){"python", "callers.py", "through_libc"}), "Python failed");
+}
+
 static int hold_loader_lock(struct dl_phdr_info *, size_t, void *)
 {
     sem_post(&ready);
@@ -285,6 +295,7 @@ static const struct {
     {"four_threads", four_threads},
     {"idle_thread", idle_thread},
     {"plugin", plugin},
+    {"python", python},
     {"fork_under_loader_lock", fork_under_loader_lock},
     {"fork_amid_launches", fork_amid_launches},
     {"child", child_uses_the_gpu},

@@ -16,3 +16,5 @@ if host_machine.cpu_family() == 'x86_64'
     )
   endforeach
 endif
+shared_module('foreign-python', 'foreign_python.c', override_options: 'b_sanitize=none')
+shared_module('cue', 'cue.c', link_with: sim_driver, dependencies: base_dep)

@@ -7,6 +7,11 @@ from support import harness, second_reader
 
 PROGRAMS = harness.BUILD / "tests" / "stacks"
 CAPTURING = {"CUDA_INJECTION64_PATH": harness.LIBRARY, "GTRACE_STACKS": 1, "GTRACE_LOG": "warning"}
+PYTHONS = ["3.10", "3.11", "3.12", "3.13", "3.14", "3.15"]
+
+
+def interpreter(version):
+    return harness.DEPS / "python" / version / "bin" / f"python{version}"
 
 
 @dataclass(frozen=True)

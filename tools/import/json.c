@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "tools/cli.h"
+#include "writer/base/text.h"
 
 enum {
     MAX_DEPTH = 200,
@@ -94,14 +95,8 @@ static void piece(struct gt_json *json, const void *data, size_t size)
 
 static void piece_code_point(struct gt_json *json, uint32_t point)
 {
-    static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
-    /* Python and gtdecode spell a byte that is not UTF-8 like this. */
-    bool is_byte = point >= 0xdc80 && point <= 0xdcff;
-    unsigned tail = is_byte ? 0 : (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-    uint8_t bytes[4] = {(uint8_t)(leads[tail] | point >> 6 * tail)};
-    for (unsigned i = 1; i <= tail; i++)
-        bytes[i] = 0x80 | (point >> 6 * (tail - i) & 0x3f);
-    piece(json, bytes, tail + 1);
+    uint8_t bytes[4];
+    piece(json, bytes, (size_t)(gt_write_utf8(bytes, point) - bytes));
 }
 
 /* Kineto does not escape all that it writes, so a backslash that begins no escape is kept.

@@ -156,3 +156,20 @@ struct gt_view gt_take_list_item(const char **list)
         size--;
     return (struct gt_view){(const uint8_t *)start, size};
 }
+
+uint8_t *gt_write_utf8(uint8_t *out, uint32_t point)
+{
+    static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
+    bool is_byte = point >= 0xdc80 && point <= 0xdcff;
+    unsigned tail = is_byte ? 0 : (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
+    *out++ = (uint8_t)(leads[tail] | point >> 6 * tail);
+    while (tail--)
+        *out++ = 0x80 | (point >> 6 * tail & 0x3f);
+    return out;
+}
+
+void gt_put_utf8(struct gt_bytes *out, uint32_t point)
+{
+    uint8_t bytes[4];
+    gt_bytes_put(out, bytes, (size_t)(gt_write_utf8(bytes, point) - bytes));
+}

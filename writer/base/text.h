@@ -12,6 +12,11 @@ void gt_put_plain_text(struct gt_bytes *out, struct gt_view text);
  * as a formula. */
 void gt_put_csv_text(struct gt_bytes *out, struct gt_view text);
 
+/* Writes a code point as at most 4 bytes of UTF-8, and returns their end. U+DC80 to U+DCFF give one
+ * byte, as they are how Python and gtdecode spell a byte that is not UTF-8. */
+uint8_t *gt_write_utf8(uint8_t *out, uint32_t point);
+void gt_put_utf8(struct gt_bytes *out, uint32_t point);
+
 enum {
     GT_DECIMAL_MAX = 20
 };
