@@ -10,6 +10,8 @@ decode_lib = static_library(
     'intake.c',
     'names.c',
     'open_ranges.c',
+    'parallel.c',
+    'pipeline.c',
     'print/csv.c',
     'print/jsonl.c',
     'print/line.c',

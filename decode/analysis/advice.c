@@ -223,11 +223,19 @@ static void close_process(void *self)
     *process = (struct gt_advice_process){0};
 }
 
+static void join(void *self, void *copy)
+{
+    struct gt_advice *advice = self, *other = copy;
+    advice->gpu_span += other->gpu_span;
+    for (unsigned i = 0; i < GT_PROBLEM_COUNT; i++)
+        absorb(&advice->findings[i], &other->findings[i]);
+}
+
 void gt_advice_start(struct gt_advice *advice)
 {
     *advice = (struct gt_advice){{GT_WORK | GT_CALLS | GT_RANGES | GT_ONLY(GT_DEVICE),
                                   .work = see_work, .call = see_call, .untimed = see_device,
-                                  .process_done = close_process}};
+                                  .process_done = close_process, .size = sizeof(*advice), .join = join}};
     for (unsigned i = 0; i < GT_PROBLEM_COUNT; i++)
         advice->findings[i].problem = i;
 }

@@ -8,7 +8,7 @@ enum {
 
 struct search {
     struct gt_observer observer;
-    struct gt_bytes *clues;
+    struct gt_bytes clues;
     /* The rest is per process. */
     struct gt_clue last[GT_CLUE_LAST_CALL + 1];
     struct gt_bytes open, unfinished, untimed; /* struct gt_clue */
@@ -126,9 +126,9 @@ static void keep(struct search *search, struct gt_clue *clues, size_t count)
     for (size_t i = 0; i < count; i++) {
         clues[i].process = search->observer.process;
         if (clues[i].trait)
-            gt_bytes_put(search->clues, &clues[i], sizeof(*clues));
+            gt_bytes_put(&search->clues, &clues[i], sizeof(*clues));
     }
-    search->observer.failed |= search->clues->failed;
+    search->observer.failed |= search->clues.failed;
 }
 
 static void close_process(void *self)
@@ -146,11 +146,18 @@ static void close_process(void *self)
     *search = (struct search){search->observer, search->clues};
 }
 
+static void join(void *self, void *copy)
+{
+    struct search *search = self, *other = copy;
+    gt_join_lists(self, &search->clues, &other->clues);
+}
+
 bool gt_find_clues(struct gt_job *job, struct gt_bytes *clues)
 {
     struct search search = {{GT_WORK | GT_CALLS | GT_RANGES, .work = see_work, .call = see_call,
                              .range_begins = see_range, .untimed = see_untimed,
-                             .launch_done = see_launch, .process_done = close_process},
-                            clues};
-    return gt_replay_for(job, &search.observer);
+                             .launch_done = see_launch, .process_done = close_process, .size = sizeof(search), .join = join}};
+    bool fine = gt_replay_for(job, &search.observer);
+    *clues = search.clues;
+    return fine;
 }

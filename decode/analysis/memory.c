@@ -5,7 +5,7 @@
 
 struct tracker {
     struct gt_observer observer;
-    struct gt_memory *memory;
+    struct gt_memory memory;
     struct gt_keyed uses;
     void *live; /* a tree of allocations, by address */
 };
@@ -78,7 +78,7 @@ static void track(void *self, const struct gt_event *event)
 static void close_process(void *self)
 {
     struct tracker *tracker = self;
-    struct gt_memory *memory = tracker->memory;
+    struct gt_memory *memory = &tracker->memory;
     while (tracker->live) {
         struct gt_event *block = *(struct gt_event **)tracker->live;
         struct gt_held_block held = {tracker->observer.process, *block};
@@ -89,6 +89,13 @@ static void close_process(void *self)
     gt_bytes_put(&memory->uses, tracker->uses.items.data, tracker->uses.items.size);
     gt_keyed_free(&tracker->uses);
     tracker->observer.failed |= memory->held.failed || memory->uses.failed;
+}
+
+static void join(void *self, void *copy)
+{
+    struct tracker *tracker = self, *other = copy;
+    gt_join_lists(self, &tracker->memory.uses, &other->memory.uses);
+    gt_join_lists(self, &tracker->memory.held, &other->memory.held);
 }
 
 static int compare_held(const void *left, const void *right)
@@ -102,9 +109,9 @@ static int compare_held(const void *left, const void *right)
 bool gt_find_memory(struct gt_job *job, struct gt_memory *memory)
 {
     struct tracker tracker = {
-        {GT_ONLY(GT_ALLOCATION), .from_start = true, .other = track, .process_done = close_process},
-        memory};
+        {GT_ONLY(GT_ALLOCATION), .from_start = true, .other = track, .process_done = close_process, .size = sizeof(tracker), .join = join}};
     bool fine = gt_replay_for(job, &tracker.observer);
+    *memory = tracker.memory;
     if (memory->held.size)
         qsort(memory->held.data, GT_ITEM_COUNT(&memory->held, struct gt_held_block),
               sizeof(struct gt_held_block), compare_held);

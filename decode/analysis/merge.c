@@ -12,11 +12,6 @@ enum {
     PREFETCH_EVENTS = 32
 };
 
-struct planned {
-    uint64_t due;
-    struct gt_place *place;
-};
-
 static inline bool run_precedes(const struct gt_run *a, const struct gt_run *b)
 {
     return GT_UNLIKELY(a->due == b->due) ? gt_wins_tie(a->next, b->next) : a->due < b->due;
@@ -41,7 +36,7 @@ static inline void sift_down(struct gt_run **runs, size_t count)
 
 static int compare_planned(const void *left, const void *right)
 {
-    const struct planned *a = left, *b = right;
+    const struct gt_planned_chunk *a = left, *b = right;
     return a->due != b->due ? gt_order(a->due, b->due)
                             : gt_order(a->place->offset, b->place->offset);
 }
@@ -49,7 +44,7 @@ static int compare_planned(const void *left, const void *right)
 static void sort_plan(struct gt_bytes *plan)
 {
     if (plan->size)
-        qsort(plan->data, GT_ITEM_COUNT(plan, struct planned), sizeof(struct planned),
+        qsort(plan->data, GT_ITEM_COUNT(plan, struct gt_planned_chunk), sizeof(struct gt_planned_chunk),
               compare_planned);
 }
 
@@ -59,17 +54,17 @@ static uint64_t look_back(struct gt_merge *merge, uint64_t window_start)
     struct gt_place *places = GT_ITEMS(&merge->process->places, struct gt_place);
     for (size_t i = 0; i < GT_ITEM_COUNT(&merge->process->places, struct gt_place); i++)
         if (places[i].time.last < window_start)
-            gt_bytes_put(&merge->plan, &(struct planned){places[i].time.last, &places[i]},
-                         sizeof(struct planned));
-    sort_plan(&merge->plan);
+            gt_bytes_put(&merge->prefetch.plan, &(struct gt_planned_chunk){places[i].time.last, &places[i]},
+                         sizeof(struct gt_planned_chunk));
+    sort_plan(&merge->prefetch.plan);
     uint64_t earliest = window_start, records = 0;
-    for (size_t i = GT_ITEM_COUNT(&merge->plan, struct planned);
+    for (size_t i = GT_ITEM_COUNT(&merge->prefetch.plan, struct gt_planned_chunk);
          i && records < LOOK_BACK_RECORDS;) {
-        struct planned earlier = GT_ITEMS(&merge->plan, struct planned)[--i];
+        struct gt_planned_chunk earlier = GT_ITEMS(&merge->prefetch.plan, struct gt_planned_chunk)[--i];
         earliest = earlier.due;
         records += earlier.place->records;
     }
-    merge->plan.size = 0;
+    merge->prefetch.plan.size = 0;
     return earliest;
 }
 
@@ -96,16 +91,15 @@ void gt_merge_start(struct gt_merge *merge)
                         gt_after(time.first, needed.last) <= GT_CLOCK_SLACK;
         earliest = overlaps ? GT_MIN(earliest, time.first) : earliest;
         if (at_once || overlaps)
-            gt_bytes_put(&merge->plan, &(struct planned){at_once ? 0 : time.first, &places[i]},
-                         sizeof(struct planned));
+            gt_bytes_put(&merge->prefetch.plan, &(struct gt_planned_chunk){at_once ? 0 : time.first, &places[i]},
+                         sizeof(struct gt_planned_chunk));
     }
-    sort_plan(&merge->plan);
-    merge->failed = merge->plan.failed;
+    sort_plan(&merge->prefetch.plan);
     needed.first = earliest;
     needed.last += GT_MIN(GT_CLOCK_SLACK, UINT64_MAX - needed.last);
-    gt_prefetch_start(&merge->prefetch, merge->job, merge->process, merge->classes, needed);
-    if (merge->plan.size)
-        gt_prefetch_ask(&merge->prefetch, GT_ITEMS(&merge->plan, struct planned)->place);
+    merge->prefetch = (struct gt_prefetch){merge->job, merge->process, merge->classes, needed,
+                                           merge->prefetch.plan};
+    merge->failed = !gt_prefetch_start(&merge->prefetch, merge->cores);
 }
 
 static void add_run(struct gt_merge *merge, struct gt_run *run)
@@ -122,26 +116,28 @@ static void add_run(struct gt_merge *merge, struct gt_run *run)
         swap_runs(&runs[at], &runs[(at - 1) / 2]);
 }
 
+static void show_progress(const struct gt_merge *merge)
+{
+    const struct gt_job *job = merge->job;
+    const struct gt_pipeline *loads = &merge->prefetch.pipeline;
+    if (job->progress && merge->progress_end)
+        job->progress(((double)(merge->process - gt_job_process(job, 0)) +
+                       (double)(loads->taken - 1) / (double)loads->count) /
+                      (double)merge->progress_end);
+}
+
 static bool load_next(struct gt_merge *merge)
 {
-    struct gt_job *job = merge->job;
-    struct gt_prefetch *prefetch = &merge->prefetch;
-    const struct planned *plan = GT_ITEMS(&merge->plan, struct planned);
-    size_t count = GT_ITEM_COUNT(&merge->plan, struct planned);
-    if (merge->loaded == count || merge->failed)
+    struct gt_load *load = merge->failed ? NULL : gt_prefetch_next(&merge->prefetch);
+    if (!load)
         return false;
-    if (job->progress)
-        job->progress(((double)(merge->process - gt_job_process(job, 0)) +
-                       (double)merge->loaded / (double)count) /
-                      (double)gt_job_size(job));
-    merge->failed = !gt_prefetch_wait(prefetch);
-    for (struct gt_run *run; (run = gt_prefetch_take(prefetch));)
+    show_progress(merge);
+    merge->failed = load->failed;
+    for (struct gt_run *run; (run = gt_run_pop(&load->runs));)
         add_run(merge, run);
-    for (size_t i = 0; i < GT_ITEM_COUNT(&prefetch->untimed, struct gt_event); i++)
-        merge->untimed(merge->context, &GT_ITEMS(&prefetch->untimed, struct gt_event)[i]);
-    merge->horizon = ++merge->loaded < count ? plan[merge->loaded].due : UINT64_MAX;
-    if (merge->loaded < count)
-        gt_prefetch_ask(prefetch, plan[merge->loaded].place);
+    for (size_t i = 0; i < GT_ITEM_COUNT(&load->untimed, struct gt_event); i++)
+        merge->untimed(merge->context, &GT_ITEMS(&load->untimed, struct gt_event)[i]);
+    merge->horizon = load->horizon;
     return true;
 }
 
@@ -172,6 +168,5 @@ void gt_merge_free(struct gt_merge *merge)
     for (size_t i = 0; i < GT_ITEM_COUNT(&merge->runs, void *); i++)
         gt_prefetch_retire(&merge->prefetch, GT_ITEMS(&merge->runs, struct gt_run *)[i]);
     gt_prefetch_free(&merge->prefetch);
-    gt_bytes_free(&merge->plan);
     gt_bytes_free(&merge->runs);
 }

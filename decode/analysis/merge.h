@@ -10,12 +10,12 @@ struct gt_merge {
     struct gt_process *process;
     unsigned classes;
     bool from_start; /* read all that precedes the window, not only the last of it */
+    unsigned cores;
+    size_t progress_end; /* if not 0, progress is shown as of a job of this many processes */
     void (*untimed)(void *context, const struct gt_event *event);
     void *context;
 
     struct gt_prefetch prefetch;
-    struct gt_bytes plan; /* the chunks to load, by their first time */
-    size_t loaded;
     uint64_t horizon;     /* no event that is not loaded comes before this */
     struct gt_bytes runs; /* a heap of sorted runs */
     struct gt_event current;

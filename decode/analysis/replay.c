@@ -1,6 +1,14 @@
 #include "decode/analysis/replay.h"
 
+#include <stdlib.h>
+
 #include "decode/analysis/merge.h"
+#include "decode/parallel.h"
+
+enum {
+    MAX_WORKERS = 8, /* each holds some 10 MiB */
+    CACHE_LINE = 64,
+};
 
 struct thread {
     struct gt_scope *scope;
@@ -259,28 +267,121 @@ static bool play_process(struct replay replay, const struct gt_merge *settings)
     return !replay.failed && !merge.failed && !replay.scopes.failed && !replay.launches.failed;
 }
 
-bool gt_replay(struct gt_job *job, struct gt_observer *const *observers, size_t count)
+/* One thread's stretch of the job. */
+struct share {
+    size_t first, end;
+    struct gt_observer *const *observers;
+    size_t observer_count;
+    struct gt_bytes copies; /* pointers: the observers of any share but the first */
+    bool failed;
+};
+
+struct plan {
+    struct gt_merge merge;
+    struct share shares[MAX_WORKERS];
+};
+
+static void play_share(void *context, unsigned worker)
 {
-    struct replay replay = {job->query, observers, count, !gt_has_patterns(&job->query->ranges)};
-    struct gt_merge merge = {.job = job, .untimed = on_untimed};
-    merge.classes = replay.any_range ? 0 : GT_RANGES | GT_CALLS;
-    for (size_t i = 0; i < count; i++) {
-        merge.classes |= observers[i]->classes;
-        merge.from_start |= observers[i]->from_start;
-        observers[i]->job = job;
-    }
-    replay.joins = merge.classes & GT_WORK;
-    bool fine = true;
-    for (size_t process = 0; fine && process < gt_job_size(job); process++) {
-        for (size_t i = 0; i < count; i++)
-            observers[i]->process = process;
-        merge.process = gt_job_process(job, process);
-        fine = play_process(replay, &merge);
-        for (size_t i = 0; i < count; i++) {
-            if (observers[i]->process_done)
-                observers[i]->process_done(observers[i]);
-            fine &= !observers[i]->failed;
+    struct plan *plan = context;
+    struct share *share = &plan->shares[worker];
+    struct gt_merge merge = plan->merge;
+    const struct gt_query *query = merge.job->query;
+    struct replay replay = {query, share->observers, share->observer_count,
+                            !gt_has_patterns(&query->ranges), merge.classes & GT_WORK};
+    merge.progress_end = worker ? 0 : share->end;
+    for (size_t process = share->first; !share->failed && process < share->end; process++) {
+        for (size_t i = 0; i < share->observer_count; i++)
+            share->observers[i]->process = process;
+        merge.process = gt_job_process(merge.job, process);
+        share->failed = !play_process(replay, &merge);
+        for (size_t i = 0; i < share->observer_count; i++) {
+            struct gt_observer *observer = share->observers[i];
+            if (observer->process_done)
+                observer->process_done(observer);
+            share->failed |= observer->failed;
         }
     }
+}
+
+/* Into stretches of about equal numbers of records. */
+static void divide_job(const struct gt_job *job, struct share *shares, unsigned count)
+{
+    double all = 0, done = 0;
+    for (size_t i = 0; i < gt_job_size(job); i++)
+        all += (double)gt_job_process(job, i)->trace.index.records;
+    for (size_t worker = 0, next = 0; worker < count; worker++) {
+        shares[worker].first = next;
+        for (; next < gt_job_size(job); next++) {
+            double records = (double)gt_job_process(job, next)->trace.index.records;
+            if (worker + 1 < count && (done + records / 2) * count > all * (double)(worker + 1))
+                break;
+            done += records;
+        }
+        shares[worker].end = next;
+    }
+}
+
+static void fork_observers(struct share *share, struct gt_observer *const *observers, size_t count)
+{
+    struct gt_observer **copies = gt_bytes_zeroed(&share->copies, count * sizeof(void *));
+    share->observers = copies;
+    for (size_t i = 0; copies && i < count; i++, share->observer_count++) {
+        size_t size = observers[i]->size;
+        copies[i] = aligned_alloc(CACHE_LINE, (size / CACHE_LINE + 1) * CACHE_LINE);
+        if (!copies[i])
+            break;
+        memcpy(copies[i], observers[i], size);
+        if (observers[i]->fork)
+            observers[i]->fork(observers[i], copies[i]);
+        share->failed |= copies[i]->failed;
+    }
+    share->failed |= share->observer_count < count;
+}
+
+static void join_observers(struct share *share, struct gt_observer *const *observers)
+{
+    for (size_t i = 0; i < share->observer_count; i++) {
+        observers[i]->join(observers[i], share->observers[i]);
+        share->failed |= observers[i]->failed;
+        free(share->observers[i]);
+    }
+    gt_bytes_free(&share->copies);
+}
+
+unsigned gt_replay_workers(const struct gt_job *job)
+{
+    return gt_workers_for(GT_MIN(gt_job_size(job), (size_t)MAX_WORKERS));
+}
+
+bool gt_replay(struct gt_job *job, struct gt_observer *const *observers, size_t count)
+{
+    struct plan plan = {{.job = job, .untimed = on_untimed},
+                        {{.observers = observers, .observer_count = count}}};
+    unsigned workers = gt_replay_workers(job);
+    plan.merge.classes = gt_has_patterns(&job->query->ranges) ? GT_RANGES | GT_CALLS : 0;
+    for (size_t i = 0; i < count; i++) {
+        plan.merge.classes |= observers[i]->classes;
+        plan.merge.from_start |= observers[i]->from_start;
+        observers[i]->job = job;
+        workers = observers[i]->size ? workers : 1;
+    }
+    plan.merge.cores = GT_MAX(gt_workers_for(SIZE_MAX) / workers, 1u);
+    divide_job(job, plan.shares, workers);
+    for (unsigned i = 1; i < workers; i++)
+        fork_observers(&plan.shares[i], observers, count);
+    gt_run_workers(workers, play_share, &plan);
+    bool fine = !plan.shares[0].failed;
+    for (unsigned i = 1; i < workers; i++) {
+        join_observers(&plan.shares[i], observers);
+        fine &= !plan.shares[i].failed;
+    }
     return fine;
+}
+
+void gt_join_lists(struct gt_observer *observer, struct gt_bytes *list, struct gt_bytes *more)
+{
+    gt_bytes_put(list, more->data, more->size);
+    observer->failed |= list->failed;
+    gt_bytes_free(more);
 }

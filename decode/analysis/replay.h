@@ -1,5 +1,5 @@
-/* Plays a job's processes one after another, each in time order, with GPU work joined to its launch
- * and calls to their ranges. Nothing is joined across processes. */
+/* Plays each of a job's processes in time order, with GPU work joined to its launch and calls to
+ * their ranges. Nothing is joined across processes. */
 #pragma once
 
 #include "decode/analysis/job.h"
@@ -36,6 +36,14 @@ struct gt_observer {
     void (*launch_done)(void *self, const struct gt_launch *launch);
     void (*process_done)(void *self);
 
+    /* Processes are played one after another, unless all observers give the `size` of their state.
+     * Then other threads each play a stretch of the job to a copy, made before anything is played
+     * and finished by `fork` if there is one. `join` takes the copies' results in the job's order,
+     * and frees what they hold. */
+    size_t size;
+    void (*fork)(const void *self, void *copy);
+    void (*join)(void *self, void *copy);
+
     /* Set by the replay. */
     struct gt_job *job;
     size_t process;
@@ -43,7 +51,12 @@ struct gt_observer {
     bool failed;
 };
 
+/* The most threads among which a replay divides the job. */
+unsigned gt_replay_workers(const struct gt_job *job);
 bool gt_replay(struct gt_job *job, struct gt_observer *const *observers, size_t count);
+
+/* For a `join`: appends a copy's results, and frees them. */
+void gt_join_lists(struct gt_observer *observer, struct gt_bytes *list, struct gt_bytes *more);
 
 static inline bool gt_replay_for(struct gt_job *job, struct gt_observer *observer)
 {

@@ -1,13 +1,12 @@
 #include "decode/analysis/scan.h"
 
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
 #include "decode/analysis/loader.h"
+#include "decode/parallel.h"
 
 enum {
-    MAX_THREADS = 16,
     BATCH = 64, /* rows whose buckets are fetched together, to hide the cache misses */
     /* Neighbouring chunks go to one thread, which then reads their definitions once. */
     MAX_TASK_CHUNKS = 8,
@@ -30,8 +29,6 @@ struct scan {
 struct worker {
     alignas(64) struct scan *scan;
     struct gt_totals totals;
-    pthread_t thread;
-    bool is_caller, started;
 };
 
 struct sample {
@@ -73,22 +70,21 @@ static bool add_columns(void *context, const struct gt_columns *columns)
     return !totals->failed;
 }
 
-static void *work(void *argument)
+static void work(void *workers, unsigned number)
 {
-    struct worker *worker = argument;
+    struct worker *worker = (struct worker *)workers + number;
     struct scan *scan = worker->scan;
     struct gt_loader loader = {scan->job, scan->classes, false, add_columns, worker, true};
     size_t count = GT_ITEM_COUNT(&scan->tasks, struct task);
     for (size_t at;
          !worker->totals.failed && (at = atomic_fetch_add(&scan->next_task, 1)) < count;) {
         struct task task = GT_ITEMS(&scan->tasks, struct task)[at];
-        if (worker->is_caller && scan->job->progress)
+        if (!number && scan->job->progress)
             scan->job->progress((double)at / (double)count);
         for (size_t i = 0; i < task.count && !worker->totals.failed; i++)
             worker->totals.failed = !gt_load_chunk(&loader, task.process, task.first + i);
     }
     gt_loader_free(&loader);
-    return NULL;
 }
 
 static void plan_process(struct scan *scan, const struct gt_process *process)
@@ -109,35 +105,24 @@ static void plan_process(struct scan *scan, const struct gt_process *process)
     }
 }
 
-static size_t usable_cores(void)
-{
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof(cores), &cores) ? MAX_THREADS : (size_t)CPU_COUNT(&cores);
-}
-
 void gt_scan(struct gt_job *job, unsigned classes, unsigned by_shape, struct gt_totals *totals)
 {
     struct scan scan = {job, classes, by_shape};
     for (size_t i = 0; i < gt_job_size(job); i++)
         plan_process(&scan, gt_job_process(job, i));
-    size_t count = GT_MIN(usable_cores(), MAX_THREADS);
-    count = GT_MAX(GT_MIN(count, GT_ITEM_COUNT(&scan.tasks, struct task)), 1);
+    unsigned count = gt_workers_for(GT_ITEM_COUNT(&scan.tasks, struct task));
     gt_totals_begin_pass(totals, count);
 
-    struct worker workers[MAX_THREADS] = {{&scan, .is_caller = true}};
-    for (size_t i = 1; i < count; i++) {
-        workers[i].scan = &scan;
+    struct worker workers[GT_MAX_WORKERS];
+    workers[0] = (struct worker){&scan, *totals};
+    for (unsigned i = 1; i < count; i++) {
+        workers[i] = (struct worker){&scan};
         gt_totals_fork(totals, &workers[i].totals);
-        workers[i].started = !pthread_create(&workers[i].thread, NULL, work, &workers[i]);
     }
-    workers[0].totals = *totals;
-    work(&workers[0]);
+    gt_run_workers(count, work, workers);
     *totals = workers[0].totals;
-    for (size_t i = 1; i < count; i++) {
-        if (workers[i].started)
-            pthread_join(workers[i].thread, NULL);
+    for (unsigned i = 1; i < count; i++)
         gt_totals_join(totals, &workers[i].totals);
-    }
     totals->failed |= scan.tasks.failed;
     gt_bytes_free(&scan.tasks);
 }

@@ -17,7 +17,7 @@ struct recurrence {
 
 struct survey {
     struct gt_observer observer;
-    struct gt_bytes *rules;
+    struct gt_bytes rules;
     struct gt_bytes by_trait;
     uint64_t kernels;
 };
@@ -109,16 +109,23 @@ static void decide(void *self)
     struct gt_step_rule rule = {longest ? longest->trait : NULL};
     if (!longest && !gt_has_patterns(&survey->observer.job->query->steps))
         rule = infer(survey);
-    gt_bytes_put(survey->rules, &rule, sizeof(rule));
-    survey->observer.failed |= survey->rules->failed;
+    gt_bytes_put(&survey->rules, &rule, sizeof(rule));
+    survey->observer.failed |= survey->rules.failed;
     survey->kernels = 0;
     gt_bytes_free(&survey->by_trait);
+}
+
+static void join(void *self, void *copy)
+{
+    struct survey *survey = self, *other = copy;
+    gt_join_lists(self, &survey->rules, &other->rules);
 }
 
 bool gt_find_step_rules(struct gt_job *job, struct gt_bytes *rules)
 {
     struct survey survey = {{GT_KERNELS | GT_RANGES, .work = see_kernel, .range_begins = see_range,
-                             .process_done = decide},
-                            rules};
-    return gt_replay_for(job, &survey.observer);
+                             .process_done = decide, .size = sizeof(survey), .join = join}};
+    bool fine = gt_replay_for(job, &survey.observer);
+    *rules = survey.rules;
+    return fine;
 }

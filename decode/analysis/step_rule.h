@@ -10,5 +10,5 @@ struct gt_step_rule {
     uint64_t stride, kernels, steps;
 };
 
-/* Appends a struct gt_step_rule for each process. */
+/* Sets `rules` to a struct gt_step_rule for each process. */
 bool gt_find_step_rules(struct gt_job *job, struct gt_bytes *rules);

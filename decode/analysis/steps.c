@@ -9,7 +9,7 @@ enum {
 
 struct divider {
     struct gt_observer observer;
-    struct gt_steps *steps;
+    struct gt_steps steps;
     /* The rest is per process. */
     struct gt_step startup, outside;
     struct gt_bytes list;
@@ -21,7 +21,7 @@ struct divider {
 
 static const struct gt_step_rule *rule_of(const struct divider *divider)
 {
-    return &GT_ITEMS(&divider->steps->rules, struct gt_step_rule)[divider->observer.process];
+    return &GT_ITEMS(&divider->steps.rules, struct gt_step_rule)[divider->observer.process];
 }
 
 static bool is_inferred(const struct divider *divider)
@@ -150,8 +150,8 @@ static void see_work(void *self, const struct gt_event *work, const struct gt_la
 static void keep(struct divider *divider, struct gt_step step)
 {
     step.process = (uint32_t)divider->observer.process;
-    gt_bytes_put(&divider->steps->list, &step, sizeof(step));
-    divider->observer.failed |= divider->steps->list.failed;
+    gt_bytes_put(&divider->steps.list, &step, sizeof(step));
+    divider->observer.failed |= divider->steps.list.failed;
 }
 
 static void close_process(void *self)
@@ -179,12 +179,21 @@ static void close_process(void *self)
     *divider = (struct divider){divider->observer, divider->steps};
 }
 
+static void join(void *self, void *copy)
+{
+    struct divider *divider = self, *other = copy;
+    gt_join_lists(self, &divider->steps.list, &other->steps.list);
+}
+
 bool gt_find_steps(struct gt_job *job, struct gt_steps *steps)
 {
     struct divider divider = {{GT_WORK | GT_CALLS | GT_RANGES, .work = see_work, .call = see_call,
-                               .range_begins = see_range, .process_done = close_process},
-                              steps};
-    return gt_find_step_rules(job, &steps->rules) && gt_replay_for(job, &divider.observer);
+                               .range_begins = see_range, .process_done = close_process,
+                               .size = sizeof(divider), .join = join}};
+    bool fine =
+        gt_find_step_rules(job, &divider.steps.rules) && gt_replay_for(job, &divider.observer);
+    *steps = divider.steps;
+    return fine;
 }
 
 bool gt_steps_median(const struct gt_steps *steps, uint64_t *count, double *median)

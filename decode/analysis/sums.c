@@ -1,15 +1,50 @@
 #include "decode/analysis/sums.h"
 
+#include <stdlib.h>
+
 #include "decode/analysis/scan.h"
+
+static void fork_totals(const void *self, void *copy)
+{
+    const struct gt_summing *summing = self;
+    struct gt_summing *other = copy;
+    other->totals = calloc(1, sizeof(*other->totals));
+    other->observer.failed |= !other->totals;
+    if (other->totals)
+        gt_totals_fork(summing->totals, other->totals);
+}
+
+static void join_totals(void *self, void *copy)
+{
+    struct gt_summing *summing = self, *other = copy;
+    if (other->totals)
+        gt_totals_join(summing->totals, other->totals);
+    free(other->totals);
+}
+
+static void begin_pass(const struct gt_job *job, struct gt_summing *summing)
+{
+    summing->observer.fork = fork_totals;
+    summing->observer.join = join_totals;
+    gt_totals_begin_pass(summing->totals, summing->observer.size ? gt_replay_workers(job) : 1);
+}
 
 bool gt_sum_by_replay(struct gt_job *job, struct gt_summing *summing)
 {
     do {
-        gt_totals_begin_pass(summing->totals, 1);
+        begin_pass(job, summing);
         if (!gt_replay_for(job, &summing->observer))
             return false;
     } while (gt_totals_end_pass(summing->totals));
     return !summing->totals->failed;
+}
+
+/* For an observer with no state but its totals. */
+static bool sum_statelessly(struct gt_job *job, struct gt_observer observer,
+                            struct gt_totals *totals)
+{
+    observer.size = sizeof(struct gt_summing);
+    return gt_sum_by_replay(job, &(struct gt_summing){observer, totals});
 }
 
 static struct gt_totals *totals_of(void *self)
@@ -27,11 +62,13 @@ static void add_event(void *self, const struct gt_event *event)
     const struct event_summing *state = self;
     const struct gt_trait *trait = event->trait;
     struct gt_totals *totals = totals_of(self);
-    if (gt_is(trait, state->summing.observer.classes) && event->end != GT_STILL_OPEN)
-        gt_totals_add(
-            totals,
-            gt_totals_of(totals, gt_is(trait, state->by_shape) ? trait->by_shape : trait->by_name),
-            event->end - event->start, &event->amount, 1);
+    if (!gt_is(trait, state->summing.observer.classes) || event->end == GT_STILL_OPEN)
+        return;
+    struct gt_total *row =
+        gt_totals_of(totals, gt_is(trait, state->by_shape) ? trait->by_shape : trait->by_name);
+    gt_totals_queue(totals, row, event->end - event->start);
+    if (event->amount && row && !row->time.narrowed)
+        row->sums[GT_SUM_AMOUNT] += event->amount;
 }
 
 static void add_work(void *self, const struct gt_event *work, const struct gt_launch *launch)
@@ -44,22 +81,43 @@ static void add_call(void *self, const struct gt_call *call)
     add_event(self, call->event);
 }
 
+static struct event_summing event_summing(unsigned classes, unsigned by_shape,
+                                          struct gt_totals *totals)
+{
+    struct gt_observer observer = {classes, .work = add_work, .call = add_call,
+                                   .range_begins = add_event, .size = sizeof(struct event_summing)};
+    return (struct event_summing){{observer, totals}, by_shape};
+}
+
 bool gt_sum_events(struct gt_job *job, unsigned classes, unsigned by_shape,
                    struct gt_totals *totals)
 {
-    struct gt_observer observer = {
-        .classes = classes, .work = add_work, .call = add_call, .range_begins = add_event};
+    struct event_summing state = event_summing(classes, by_shape, totals);
     if (gt_has_patterns(&job->query->ranges))
-        return gt_sum_by_replay(job, &(struct event_summing){{observer, totals}, by_shape}.summing);
+        return gt_sum_by_replay(job, &state.summing);
     do
         gt_scan(job, classes & ~GT_ONLY(GT_OPEN_RANGE), by_shape, totals);
     while (gt_totals_end_pass(totals));
     return !totals->failed;
 }
 
+bool gt_sum_events_beside(struct gt_job *job, unsigned classes, unsigned by_shape,
+                          struct gt_totals *totals, struct gt_observer *const *observers,
+                          size_t count)
+{
+    struct event_summing state = event_summing(classes, by_shape, totals);
+    struct gt_observer *all[GT_MAX_COMPANIONS + 1] = {&state.summing.observer};
+    memcpy(all + 1, observers, count * sizeof(void *));
+    begin_pass(job, &state.summing);
+    if (!gt_replay(job, all, count + 1))
+        return false;
+    return gt_totals_end_pass(totals) ? gt_sum_events(job, classes, by_shape, totals)
+                                      : !totals->failed;
+}
+
 bool gt_sum_unified_memory(struct gt_job *job, struct gt_totals *totals)
 {
-    struct event_summing state = {{{.classes = GT_ONLY(GT_UNIFIED), .other = add_event}, totals}};
+    struct event_summing state = {{{.classes = GT_ONLY(GT_UNIFIED), .other = add_event, .size = sizeof(state)}, totals}};
     return gt_sum_by_replay(job, &state.summing);
 }
 
@@ -76,7 +134,7 @@ static void add_projection(void *self, const struct gt_range *range)
 bool gt_sum_projections(struct gt_job *job, struct gt_totals *totals)
 {
     struct gt_observer observer = {GT_WORK | GT_CALLS | GT_RANGES, .range_done = add_projection};
-    return gt_sum_by_replay(job, &(struct gt_summing){observer, totals});
+    return sum_statelessly(job, observer, totals);
 }
 
 struct range_summing {
@@ -114,14 +172,17 @@ static void add_to_ranges(void *self, const struct gt_event *work, const struct 
     }
 }
 
+static void forget_kernels(void *self)
+{
+    gt_bytes_free(&((struct range_summing *)self)->last_kernel);
+}
+
 bool gt_sum_range_kernels(struct gt_job *job, struct gt_totals *totals)
 {
     /* Without their copies, copy calls would be kept waiting for them. */
     struct range_summing state = {
-        {{GT_WORK | GT_CALLS | GT_RANGES, .work = add_to_ranges}, totals}};
-    bool fine = gt_sum_by_replay(job, &state.summing);
-    gt_bytes_free(&state.last_kernel);
-    return fine;
+        {{GT_WORK | GT_CALLS | GT_RANGES, .work = add_to_ranges, .process_done = forget_kernels, .size = sizeof(state)}, totals}};
+    return gt_sum_by_replay(job, &state.summing);
 }
 
 static void add_launch(void *self, const struct gt_event *work, const struct gt_launch *launch)
@@ -136,8 +197,7 @@ static void add_launch(void *self, const struct gt_event *work, const struct gt_
 
 bool gt_sum_launches(struct gt_job *job, struct gt_totals *totals)
 {
-    return gt_sum_by_replay(job,
-                            &(struct gt_summing){{GT_WORK | GT_CALLS, .work = add_launch}, totals});
+    return sum_statelessly(job, (struct gt_observer){GT_WORK | GT_CALLS, .work = add_launch}, totals);
 }
 
 static void add_graph(void *self, uint32_t graph, struct gt_projection gpu, uint64_t call_time)
@@ -164,5 +224,5 @@ bool gt_sum_graphs(struct gt_job *job, struct gt_totals *totals)
 {
     struct gt_observer observer = {GT_WORK | GT_CALLS, .work = add_lone_graph,
                                    .launch_done = add_graph_launch};
-    return gt_sum_by_replay(job, &(struct gt_summing){observer, totals});
+    return sum_statelessly(job, observer, totals);
 }

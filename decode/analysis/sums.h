@@ -13,6 +13,14 @@ enum {
     GT_SUM_AMOUNT /* bytes, or a counter's value */
 };
 
+/* The same, in the pass that replays the job for at most GT_MAX_COMPANIONS other observers. */
+bool gt_sum_events_beside(struct gt_job *job, unsigned classes, unsigned by_shape,
+                          struct gt_totals *totals, struct gt_observer *const *observers,
+                          size_t count);
+enum {
+    GT_MAX_COMPANIONS = 7
+};
+
 /* Unified-memory counters by kind; also with GT_SUM_AMOUNT. */
 bool gt_sum_unified_memory(struct gt_job *job, struct gt_totals *totals);
 
@@ -47,7 +55,8 @@ enum {
     GT_SUM_GRAPH_OPERATIONS
 };
 
-/* For analyses of this sort: an observer that adds to `totals`. */
+/* For analyses of this sort: an observer that adds to `totals`. If it gives its `size`, each copy
+ * gets totals of its own. */
 struct gt_summing {
     struct gt_observer observer;
     struct gt_totals *totals;

@@ -74,10 +74,16 @@ static void close_devices(void *self)
     gt_keyed_free(&timeline->open);
 }
 
+static void join(void *self, void *copy)
+{
+    struct gt_timeline *timeline = self, *other = copy;
+    gt_join_lists(self, &timeline->devices, &other->devices);
+}
+
 void gt_timeline_start(struct gt_timeline *timeline)
 {
     *timeline = (struct gt_timeline){{GT_WORK | GT_ONLY(GT_DEVICE), .work = add_work,
-                                      .untimed = name_device, .process_done = close_devices}};
+                                      .untimed = name_device, .process_done = close_devices, .size = sizeof(*timeline), .join = join}};
 }
 
 struct gt_device_time gt_timeline_sum(const struct gt_timeline *timeline)

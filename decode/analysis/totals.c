@@ -70,6 +70,7 @@ void gt_totals_fork(const struct gt_totals *totals, struct gt_totals *part)
 
 void gt_totals_join(struct gt_totals *totals, struct gt_totals *part)
 {
+    drain_queue(part);
     totals->failed |= part->failed;
     for (size_t i = 0; i < gt_totals_count(part); i++) {
         struct gt_total *from = gt_totals_at(part, i), *into = gt_totals_find(totals, from->key);

@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "decode/folder.h"
-#include "decode/library/pipeline.h"
 #include "decode/open_ranges.h"
+#include "decode/pipeline.h"
 #include "writer/base/units.h"
 
 #define EVERY_SEGMENT SIZE_MAX
@@ -129,7 +129,7 @@ static bool examine(struct gt_job_file *file, size_t segment)
     return fine || fail(file, strerror(ENOMEM));
 }
 
-static void survey_file(void *context, size_t position)
+static void survey_file(void *context, size_t position, unsigned worker)
 {
     const struct survey *survey = context;
     struct gt_job_file *file = &survey->job->files[position];

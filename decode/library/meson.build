@@ -7,7 +7,6 @@ libgtdecode = shared_library(
     'cells.c',
     'gtdecode.c',
     'job.c',
-    'pipeline.c',
     'query.c',
     'stream.c',
     'tables.c',

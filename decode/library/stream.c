@@ -5,10 +5,10 @@
 #include <stdlib.h>
 
 #include "decode/library/batch.h"
-#include "decode/library/pipeline.h"
 #include "decode/library/query.h"
 #include "decode/library/unended.h"
 #include "decode/open_ranges.h"
+#include "decode/pipeline.h"
 
 struct part {
     size_t file, segment;
@@ -75,7 +75,7 @@ static int read_segment(struct stream *stream, struct part *part, struct gt_read
     return !error && !file->damaged && gt_reader_damaged_places(reader) ? EIO : error;
 }
 
-static void decode_part(void *context, size_t index)
+static void decode_part(void *context, size_t index, unsigned worker)
 {
     struct stream *stream = context;
     struct part *part = &GT_ITEMS(&stream->parts, struct part)[index];
@@ -86,7 +86,7 @@ static void decode_part(void *context, size_t index)
     gt_visit_end(&visit);
 }
 
-static void find_unended(void *context, size_t file)
+static void find_unended(void *context, size_t file, unsigned worker)
 {
     struct stream *stream = context;
     struct unended *unended = &stream->unended[file];

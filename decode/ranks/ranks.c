@@ -1,15 +1,11 @@
 #include "decode/ranks/ranks.h"
 
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
 #include "decode/analysis/keyed.h"
 #include "decode/analysis/loader.h"
-
-enum {
-    MAX_THREADS = 16
-};
+#include "decode/parallel.h"
 
 struct pass {
     struct gt_job *job;
@@ -122,13 +118,12 @@ static bool gather(struct gt_job *job, const struct gt_process *process, struct 
     return fine;
 }
 
-static void *work(void *argument)
+static void work(void *context, unsigned worker)
 {
-    struct pass *pass = argument;
+    struct pass *pass = context;
     for (size_t at; !pass->failed && (at = pass->next++) < gt_job_size(pass->job);)
         if (!gather(pass->job, gt_job_process(pass->job, at), &pass->ranks[at]))
             pass->failed = true;
-    return NULL;
 }
 
 bool gt_ranks_load(struct gt_ranks *ranks, struct gt_job *job)
@@ -136,17 +131,8 @@ bool gt_ranks_load(struct gt_ranks *ranks, struct gt_job *job)
     *ranks = (struct gt_ranks){job, calloc(gt_job_size(job), sizeof(struct gt_rank))};
     if (!ranks->each)
         return false;
-    cpu_set_t cores;
-    size_t wanted = sched_getaffinity(0, sizeof(cores), &cores) ? 1 : (size_t)CPU_COUNT(&cores);
-    wanted = GT_MIN(GT_MIN(wanted, MAX_THREADS), gt_job_size(job));
     struct pass pass = {job, ranks->each};
-    pthread_t helpers[MAX_THREADS];
-    size_t started = 0;
-    while (started + 1 < wanted && !pthread_create(&helpers[started], NULL, work, &pass))
-        started++;
-    work(&pass);
-    while (started)
-        pthread_join(helpers[--started], NULL);
+    gt_run_workers(gt_workers_for(gt_job_size(job)), work, &pass);
     return !pass.failed;
 }
 

@@ -42,9 +42,8 @@ void gt_report_summary(struct gt_reporter *reporter)
     gt_timeline_start(&timeline);
     gt_advice_start(&advice);
     struct gt_observer *observers[] = {&timeline.observer, &advice.observer};
-    gt_check_memory(
-        gt_sum_events(&reporter->job, GT_WORK | GT_CALLS | GT_RANGES, GT_COPIES, &totals) &&
-        gt_replay(&reporter->job, observers, GT_COUNT(observers)));
+    gt_check_memory(gt_sum_events_beside(&reporter->job, GT_WORK | GT_CALLS | GT_RANGES, GT_COPIES,
+                                         &totals, observers, GT_COUNT(observers)));
     describe_job(reporter);
 
     bool brief = gt_is_for_people(printer) && !reporter->limit_given;

@@ -1,18 +1,14 @@
-#include "decode/library/pipeline.h"
+#include "decode/pipeline.h"
 
-#include <sched.h>
-
+#include "decode/parallel.h"
 #include "writer/base/macros.h"
 #include "writer/base/thread.h"
-
-enum {
-    MAX_CHOSEN_THREADS = 16
-};
 
 static void *run(void *argument)
 {
     struct gt_pipeline *pipeline = argument;
     pthread_mutex_lock(&pipeline->lock);
+    unsigned worker = pipeline->workers_numbered++;
     while (!pipeline->stopping && pipeline->begun < pipeline->count) {
         if (pipeline->begun - pipeline->taken == pipeline->window) {
             pthread_cond_wait(&pipeline->room, &pipeline->lock);
@@ -20,7 +16,7 @@ static void *run(void *argument)
         }
         size_t item = pipeline->begun++;
         pthread_mutex_unlock(&pipeline->lock);
-        pipeline->work(pipeline->context, item);
+        pipeline->work(pipeline->context, item, worker);
         pthread_mutex_lock(&pipeline->lock);
         pipeline->done[item % pipeline->window] = true;
         pthread_cond_signal(&pipeline->finished);
@@ -29,18 +25,9 @@ static void *run(void *argument)
     return NULL;
 }
 
-static unsigned choose_threads(void)
-{
-    cpu_set_t allowed;
-    /* It fails only where there are more processors than the set can hold. */
-    if (sched_getaffinity(0, sizeof(allowed), &allowed))
-        return MAX_CHOSEN_THREADS;
-    return GT_MIN(CPU_COUNT(&allowed), MAX_CHOSEN_THREADS);
-}
-
 void gt_pipeline_start(struct gt_pipeline *pipeline, unsigned threads)
 {
-    size_t wanted = threads ? GT_MIN(threads, (unsigned)GT_PIPELINE_MAX_THREADS) : choose_threads();
+    size_t wanted = threads ? GT_MIN(threads, (unsigned)GT_PIPELINE_MAX_THREADS) : gt_workers_for(pipeline->count);
     wanted = GT_MIN(wanted, pipeline->count);
     pipeline->window = 2 * wanted;
     pthread_mutex_init(&pipeline->lock, NULL);
@@ -54,7 +41,7 @@ void gt_pipeline_start(struct gt_pipeline *pipeline, unsigned threads)
 size_t gt_pipeline_take(struct gt_pipeline *pipeline)
 {
     if (!pipeline->thread_count) {
-        pipeline->work(pipeline->context, pipeline->taken);
+        pipeline->work(pipeline->context, pipeline->taken, 0);
         return pipeline->taken++;
     }
     pthread_mutex_lock(&pipeline->lock);
