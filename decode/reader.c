@@ -202,15 +202,22 @@ static bool is_wanted(const struct gt_reader *reader)
     return !gt_reader_is_outside_window(reader);
 }
 
+static bool open_block(struct gt_reader *reader)
+{
+    bool wanted[GT_MAX_LAYOUTS];
+    for (unsigned i = 0; reader->wants && i < reader->definitions.layout_count; i++)
+        wanted[i] = reader->wants(reader->wants_context, reader->definitions.layouts[i]);
+    return gt_block_open_some(&reader->block, &reader->definitions, reader->zstd,
+                              gt_view_of(&reader->payload), reader->wants ? wanted : NULL);
+}
+
 struct gt_block *gt_reader_next(struct gt_reader *reader)
 {
     const struct gt_chunk_header *header = &reader->scanner.header;
     while (advance(reader)) {
         if (header->type != GT_CHUNK_RECORDS || !is_wanted(reader) || !load_payload(reader))
             continue;
-        if (gt_block_open(&reader->block, &reader->definitions, reader->zstd,
-                          gt_view_of(&reader->payload)) &&
-            count_records(&reader->block) == header->records)
+        if (open_block(reader) && count_records(&reader->block) == header->records)
             return &reader->block;
         gt_reader_reject_block(reader);
     }

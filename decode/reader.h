@@ -12,6 +12,9 @@ struct gt_reader {
     struct gt_time_range window;
     bool has_window;
     bool keeps_ranges; /* but not where there may be ranges, as an open one has no end to go by */
+    /* If set, only the groups of layouts that it accepts may be unpacked, which is faster. */
+    bool (*wants)(const void *context, const struct gt_layout *layout);
+    const void *wants_context;
 
     struct gt_block block;
     struct gt_definitions definitions;

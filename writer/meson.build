@@ -1,6 +1,7 @@
 format_lib = static_library(
   'gtformat',
   files(
+    'base/byte_set.c',
     'base/bytes.c',
     'base/hash.c',
     'base/strings.c',

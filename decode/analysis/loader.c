@@ -29,7 +29,8 @@ static bool enter_segment(struct gt_loader *loader, const struct gt_trace *trace
     loader->segment = segment;
     loader->sound_definitions = read_definitions(reader, segment, UINT32_MAX);
     /* A chunk that failed may have left half of its definitions behind. */
-    if (gt_reader_damaged_places(reader) != damage)
+    loader->segment_is_sound = gt_reader_damaged_places(reader) == damage;
+    if (!loader->segment_is_sound)
         read_definitions(reader, segment, loader->sound_definitions);
 
     const struct gt_definitions *definitions = &reader->definitions;
@@ -59,6 +60,18 @@ static bool open_block(struct gt_loader *loader, const struct gt_place *place)
            gt_scanner_payload(&scanner, &reader->payload) &&
            gt_block_open_some(&reader->block, &reader->definitions, reader->zstd,
                               gt_view_of(&reader->payload), some);
+}
+
+/* What precedes a window is read for the window's sake alone, and a whole segment may lack the
+ * kinds that are wanted. */
+static bool can_skip(const struct gt_loader *loader, const struct gt_place *place)
+{
+    const struct gt_binding *bindings = GT_ITEMS(&loader->bindings, struct gt_binding);
+    for (unsigned i = 0; i < loader->reader->definitions.layout_count; i++)
+        if (GT_ONLY(bindings[i].class) & loader->classes)
+            return false;
+    return loader->only_for_sink && loader->segment_is_sound &&
+           !gt_query_overlaps(loader->job->query, place->time.first, place->time.last);
 }
 
 static const struct gt_field *wanted_field(const struct gt_loader *loader,
@@ -202,6 +215,8 @@ bool gt_load_chunk(struct gt_loader *loader, const struct gt_process *process,
 {
     if (!enter_segment(loader, &process->trace, place->segment))
         return false;
+    if (can_skip(loader, place))
+        return true;
     struct gt_block *block = &loader->reader->block;
     const struct gt_binding *bindings = GT_ITEMS(&loader->bindings, struct gt_binding);
     struct gt_group *wanted[GT_MAX_LAYOUTS];

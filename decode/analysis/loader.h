@@ -26,6 +26,7 @@ struct gt_loader {
 
     struct gt_reader *reader;
     uint32_t segment, sound_definitions;
+    bool segment_is_sound;
     struct gt_bytes bindings;    /* struct gt_binding, by layout */
     struct gt_bytes by_template; /* traits */
     struct gt_string_set variants;

@@ -57,6 +57,11 @@ static int add_batch(const struct stream *stream, struct part *part, struct gt_b
     return error;
 }
 
+static bool is_of_kind(const void *kind, const struct gt_layout *layout)
+{
+    return !strcmp(gt_table_name(layout), kind);
+}
+
 static int read_segment(struct stream *stream, struct part *part, struct gt_reader *reader)
 {
     const struct gt_job_file *file = &stream->job->files[part->file];
@@ -65,10 +70,12 @@ static int read_segment(struct stream *stream, struct part *part, struct gt_read
                           GT_ITEM_COUNT(&stream->columns, struct gt_table_column), &file->facts,
                           reader, &stream->arena);
     int error = batcher ? stream->unended[part->file].error : ENOMEM;
+    reader->wants = is_of_kind;
+    reader->wants_context = stream->kind;
     gt_reader_seek_segment(reader, part->segment);
     for (struct gt_block *block; !error && (block = gt_reader_next(reader));)
         for (unsigned i = 0; !error && i < block->group_count; i++)
-            if (!strcmp(gt_table_name(block->groups[i].layout), stream->kind))
+            if (is_of_kind(stream->kind, block->groups[i].layout))
                 error = add_batch(stream, part, batcher, reader, &block->groups[i]);
     gt_batcher_destroy(batcher);
     /* The caller was told that there is no damage, so it must not be passed over. */

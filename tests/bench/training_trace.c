@@ -165,7 +165,7 @@ static void change_memory(uint8_t operation, uint64_t block)
 {
     struct gt_imported record;
     call(operation == GT_MEMORY_RELEASE ? "cudaFree" : "cudaMalloc", 20000);
-    begin(&record, GT_IMPORTED_MEMORY, host, host);
+    begin(&record, GT_IMPORTED_MEMORY, host, 0);
     record.memory_operation_type = operation;
     record.memory_kind = GT_MEMORY_DEVICE;
     record.address = (block + 1) << 32;

@@ -38,28 +38,25 @@ static uint32_t keep_scratch(struct gt_printer *printer)
     return id;
 }
 
-static inline void put_kept(struct gt_printer *printer, uint32_t id)
+GT_NOINLINE static uint32_t escape_label(struct gt_printer *printer, const struct gt_label *label)
 {
-    struct gt_view text = gt_string_list_get(&printer->escaped, id);
-    gt_bytes_put(&printer->out, text.data, text.size);
+    gt_check_memory(gt_bytes_cover(&printer->escaped_ids, (label->id + 1) * sizeof(uint32_t)));
+    gt_bytes_clear(&printer->scratch);
+    put_text(printer, &printer->scratch, gt_label_view(label));
+    uint32_t id = keep_scratch(printer);
+    GT_ITEMS(&printer->escaped_ids, uint32_t)[label->id] = id + 1;
+    return id;
 }
 
 /* Listings repeat a few long names, so each is escaped once. */
-static void put_label(struct gt_printer *printer, const struct gt_label *label)
+static inline uint32_t escaped_label(struct gt_printer *printer, const struct gt_label *label)
 {
-    size_t size = (label->id + 1) * sizeof(uint32_t);
-    if (size > printer->escaped_ids.size)
-        gt_check_memory(gt_bytes_cover(&printer->escaped_ids, size));
-    uint32_t *id = &GT_ITEMS(&printer->escaped_ids, uint32_t)[label->id];
-    if (!*id) {
-        gt_bytes_clear(&printer->scratch);
-        put_text(printer, &printer->scratch, gt_label_view(label));
-        *id = keep_scratch(printer) + 1;
-    }
-    put_kept(printer, *id - 1);
+    const uint32_t *ids = GT_ITEMS(&printer->escaped_ids, uint32_t);
+    bool known = label->id < GT_ITEM_COUNT(&printer->escaped_ids, uint32_t) && ids[label->id];
+    return known ? ids[label->id] - 1 : escape_label(printer, label);
 }
 
-static inline void put_value(struct gt_printer *printer, struct gt_cell cell)
+static void put_value(struct gt_printer *printer, struct gt_cell cell)
 {
     if (cell.type == GT_CELL_WHOLE)
         gt_put_decimal(&printer->out, cell.whole);
@@ -68,7 +65,7 @@ static inline void put_value(struct gt_printer *printer, struct gt_cell cell)
     else if (cell.type == GT_CELL_TEXT)
         put_text(printer, &printer->out, gt_view_of_text(cell.text));
     else if (cell.type != GT_CELL_EMPTY)
-        put_label(printer, cell.label);
+        put_text(printer, &printer->out, gt_label_view(cell.label));
     else if (printer->format == GT_REPORT_JSON)
         gt_bytes_put_text(&printer->out, "null");
 }
@@ -134,29 +131,57 @@ void gt_table_begin(struct gt_printer *printer, const char *key, const char *tit
     printer->has_output |= csv;
 }
 
-/* Numbers and words make up most of a listing, so they are written in place. */
-static inline void put_cell(struct gt_printer *printer, enum gt_unit unit,
-                            const struct gt_cell *cell, char separator)
+static inline uint8_t *write_word(uint8_t *at, const char *word, bool quoted)
+{
+    *at = '"';
+    at += quoted;
+    for (size_t i = 0; i < GT_MAX_WORD && word[i]; i++)
+        *at++ = (uint8_t)word[i];
+    *at = '"';
+    return at + quoted;
+}
+
+/* Room for a text, and then for a whole row of numbers and words. */
+static inline uint8_t *make_room(struct gt_bytes *out, size_t text_size)
+{
+    size_t size = text_size + GT_MAX_TABLE_COLUMNS * (GT_MAX_WORD + sizeof("\"\","));
+    uint8_t *at = gt_bytes_reserve(out, size);
+    if (!at)
+        gt_die("out of memory");
+    return at;
+}
+
+static inline uint8_t *write_kept(struct gt_printer *printer, const uint8_t *at, uint32_t id)
+{
+    struct gt_view text = gt_string_list_get(&printer->escaped, id);
+    printer->out.size = (size_t)(at - printer->out.data);
+    return mempcpy(make_room(&printer->out, text.size), text.data, text.size);
+}
+
+/* Numbers, words and labels make up most of a listing, so they are written in place. */
+[[gnu::always_inline]] static inline void put_row(struct gt_printer *printer,
+                                                  const struct gt_cell *cells, bool json)
 {
     struct gt_bytes *out = &printer->out;
-    bool is_word = cell->type == GT_CELL_TEXT && unit == GT_UNIT_WORD;
-    bool quoted = printer->format == GT_REPORT_JSON;
-    if (cell->type != GT_CELL_WHOLE && !is_word)
-        put_value(printer, *cell);
-    uint8_t *at = gt_bytes_reserve(out, GT_MAX_WORD + sizeof("\"\","));
-    if (!at)
-        return;
-    if (cell->type == GT_CELL_WHOLE) {
-        at = gt_write_decimal(at, cell->whole);
-    } else if (is_word) {
-        *at = '"';
-        at += quoted;
-        for (size_t i = 0; i < GT_MAX_WORD && cell->text[i]; i++)
-            *at++ = (uint8_t)cell->text[i];
-        *at = '"';
-        at += quoted;
+    uint8_t *at = make_room(out, 0);
+    for (uint32_t i = 0, count = (uint32_t)printer->column_count; i < count; i++) {
+        const struct gt_cell *cell = &cells[i];
+        if (json)
+            at = write_kept(printer, at, i);
+        if (cell->type == GT_CELL_WHOLE) {
+            at = gt_write_decimal(at, cell->whole);
+        } else if (cell->type == GT_CELL_TEXT && printer->headings[i].unit == GT_UNIT_WORD) {
+            at = write_word(at, cell->text, json);
+        } else if (cell->type == GT_CELL_LABEL || cell->type == GT_CELL_SYMBOL) {
+            at = write_kept(printer, at, escaped_label(printer, cell->label));
+        } else if (cell->type != GT_CELL_EMPTY || json) {
+            out->size = (size_t)(at - out->data);
+            put_value(printer, *cell);
+            at = make_room(out, 0);
+        }
+        *at++ = ',';
     }
-    *at++ = (uint8_t)separator;
+    at[-1] = json ? '}' : '\n';
     out->size = (size_t)(at - out->data);
 }
 
@@ -164,19 +189,14 @@ void gt_table_row(struct gt_printer *printer, const struct gt_cell *cells)
 {
     if (++printer->rows > printer->limit && printer->limit)
         return;
-    size_t count = printer->column_count;
     if (gt_is_for_people(printer)) {
         gt_grid_row(printer, cells);
     } else if (printer->format == GT_REPORT_CSV) {
-        for (size_t i = 0; i < count; i++)
-            put_cell(printer, printer->headings[i].unit, &cells[i], i + 1 < count ? ',' : '\n');
+        put_row(printer, cells, false);
     } else {
         if (printer->rows > 1)
             gt_bytes_put_byte(&printer->out, ',');
-        for (uint32_t i = 0; i < count; i++) {
-            put_kept(printer, i);
-            put_cell(printer, printer->headings[i].unit, &cells[i], i + 1 < count ? ',' : '}');
-        }
+        put_row(printer, cells, true);
     }
     if (printer->out.size >= WRITE_SIZE)
         write_out(printer);

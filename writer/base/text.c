@@ -130,6 +130,10 @@ static inline uint8_t *write_eight(uint8_t *out, uint64_t value)
 
 uint8_t *gt_write_decimal(uint8_t *out, uint64_t value)
 {
+    if (value < 10) {
+        *out = (uint8_t)('0' + value);
+        return out + 1;
+    }
     uint64_t upper = value / TEN_TO_THE_8;
     if (!upper)
         return write_leading(out, value);

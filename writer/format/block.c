@@ -1,5 +1,8 @@
 #include "writer/format/block.h"
 
+#include "writer/base/byte_set.h"
+#include "writer/base/cpu.h"
+
 static bool unpack_next(struct gt_block *block, struct gt_cursor *cursor, size_t max_size,
                         struct gt_bytes *out)
 {
@@ -8,6 +11,25 @@ static bool unpack_next(struct gt_block *block, struct gt_cursor *cursor, size_t
            gt_stream_unpack(stream, block->decoder.zstd, out);
 }
 
+/* Returns the largest. */
+static inline uint16_t join_bytes(const uint8_t *low, const uint8_t *high, size_t count,
+                                  uint16_t *restrict ids)
+{
+    uint16_t largest = 0;
+    for (size_t i = 0; i < count; i++) {
+        ids[i] = (uint16_t)(low[i] | high[i] << 8);
+        largest = GT_MAX(largest, ids[i]);
+    }
+    return largest;
+}
+
+GT_FOR_MODERN_CPU static uint16_t join_on_modern_cpu(const uint8_t *low, const uint8_t *high,
+                                                     size_t count, uint16_t *restrict ids)
+{
+    return join_bytes(low, high, count, ids);
+}
+
+/* Leaves the low and high bytes in the first two scratch streams. */
 static bool read_sequence(struct gt_block *block, struct gt_cursor *cursor)
 {
     struct gt_bytes *low = &block->decoder.scratch.streams[0], *high = low + 1;
@@ -22,13 +44,8 @@ static bool read_sequence(struct gt_block *block, struct gt_cursor *cursor)
     uint16_t *sequence = gt_bytes_extend(&block->sequence_memory, count * sizeof(*sequence));
     if (!sequence)
         return false;
-    const uint8_t *low_bytes = low->data, *high_bytes = high->data;
-    uint16_t largest = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint16_t id = (uint16_t)(low_bytes[i] | high_bytes[i] << 8);
-        sequence[i] = id;
-        largest = GT_MAX(largest, id);
-    }
+    uint16_t largest = (gt_cpu_is_modern() ? join_on_modern_cpu : join_bytes)(low->data, high->data,
+                                                                              count, sequence);
     block->sequence = sequence;
     return largest < gt_definitions_template_count(block->definitions);
 }
@@ -73,21 +90,32 @@ static bool read_group(struct gt_block *block, struct gt_cursor *cursor)
     return !cursor->failed && !block->column_memory.failed;
 }
 
-/* Deals the records out to their groups, whose row counts must agree with the sequence. */
-static bool deal_rows(struct gt_block *block)
+/* Where a group's next row goes. */
+struct hand {
+    struct gt_row *next, *end;
+    uint32_t if_call, if_work; /* masks */
+};
+
+/* By layout. Those that are not `wanted`, unless that is NULL, get no room. */
+static void hold_out_hands(const struct gt_block *block, const bool *wanted, struct hand *hands)
 {
-    struct hand {
-        struct gt_row *next, *end;
-        uint32_t if_call, if_work; /* masks */
-    } hands[GT_MAX_LAYOUTS];
     memset(hands, 0, block->definitions->layout_count * sizeof(*hands));
     for (unsigned i = 0; i < block->group_count; i++) {
         const struct gt_group *group = &block->groups[i];
         struct gt_row *first = GT_ITEMS(&block->row_memory, struct gt_row) + group->first_row;
-        hands[group->layout_number] = (struct hand){
-            first, first + group->rows.count, 0u - (group->layout->category == GT_CATEGORY_CALL),
-            0u - (group->layout->category == GT_CATEGORY_WORK)};
+        if (!wanted || wanted[group->layout_number])
+            hands[group->layout_number] =
+                (struct hand){first, first + group->rows.count,
+                              0u - (group->layout->category == GT_CATEGORY_CALL),
+                              0u - (group->layout->category == GT_CATEGORY_WORK)};
     }
+}
+
+/* Deals the records out to their groups, whose row counts must agree with the sequence. */
+static bool deal_rows(struct gt_block *block)
+{
+    struct hand hands[GT_MAX_LAYOUTS];
+    hold_out_hands(block, NULL, hands);
     const struct gt_template_info *infos =
         GT_ITEMS(&block->definitions->template_infos, struct gt_template_info);
     uint32_t launched = 0;
@@ -103,36 +131,46 @@ static bool deal_rows(struct gt_block *block)
     return true;
 }
 
-/* The same for some groups, none of them calls. `largest` is dealt without a branch, so every
- * record is written to its place, which is new and has room for all. */
-static bool deal_some_rows(struct gt_block *block, const bool *wanted, struct gt_group *largest)
+/* Marks the records that may be wanted: exactly for the first 256 templates, which most records
+ * have, and by the high byte alone for the others. */
+static void mark_candidates(const struct gt_block *block, const bool *wanted, uint64_t *marks)
 {
-    if (!gt_bytes_extend(&block->row_memory, block->count * sizeof(struct gt_row)))
-        return false;
-    struct gt_row *rows = GT_ITEMS(&block->row_memory, struct gt_row), *next = rows + block->count;
-    largest->first_row = block->count;
-    uint32_t missing[GT_MAX_LAYOUTS] = {0}; /* rows that the other groups still lack */
-    for (struct gt_group *group = block->groups; group < block->groups + block->group_count;
-         group++)
-        if (wanted[group->layout_number] && group != largest)
-            missing[group->layout_number] = (uint32_t)group->rows.count;
     const struct gt_template_info *infos =
         GT_ITEMS(&block->definitions->template_infos, struct gt_template_info);
-    unsigned layout = largest->layout_number;
-    for (const uint16_t *id = block->sequence, *end = id + block->count; id < end; id++) {
-        struct gt_template_info info = infos[*id];
-        struct gt_row row = {*id, info.lane};
-        *next = row;
-        next += info.layout == layout;
-        if (GT_UNLIKELY(missing[info.layout])) {
-            const struct gt_group *group = block->by_layout[info.layout];
-            rows[group->first_row + group->rows.count - missing[info.layout]--] = row;
+    struct gt_byte_set bytes[2] = {};
+    for (uint32_t id = 0; id < gt_definitions_template_count(block->definitions); id++)
+        if (wanted[infos[id].layout])
+            gt_byte_set_add(&bytes[id > UINT8_MAX], (uint8_t)(id > UINT8_MAX ? id >> 8 : id));
+    for (size_t i = 0; i < GT_COUNT(bytes); i++)
+        gt_byte_set_mark(&bytes[i], gt_view_of(&block->decoder.scratch.streams[i]), marks);
+}
+
+/* Like deal_rows for some groups, none of them calls. Most other records are passed in bulk. */
+static bool deal_some_rows(struct gt_block *block, const bool *wanted)
+{
+    const struct gt_template_info *infos =
+        GT_ITEMS(&block->definitions->template_infos, struct gt_template_info);
+    uint64_t marks[GT_MAX_CHUNK_RECORDS / 64];
+    memset(marks, 0, (block->count + 63) / 64 * sizeof(*marks));
+    mark_candidates(block, wanted, marks);
+    struct hand hands[GT_MAX_LAYOUTS];
+    hold_out_hands(block, wanted, hands);
+    for (size_t first = 0; first < block->count; first += 64) {
+        const uint16_t *ids = block->sequence + first;
+        for (uint64_t left = marks[first / 64]; left; left &= left - 1) {
+            uint16_t id = ids[__builtin_ctzll(left)];
+            struct gt_template_info info = infos[id];
+            struct hand *hand = &hands[info.layout];
+            if (hand->next != hand->end)
+                *hand->next++ = (struct gt_row){id, info.lane};
+            else if (wanted[info.layout])
+                return false;
         }
     }
-    for (unsigned i = 0; i < block->group_count; i++)
-        if (missing[block->groups[i].layout_number])
+    for (unsigned i = 0; i < block->definitions->layout_count; i++)
+        if (hands[i].next != hands[i].end)
             return false;
-    return next == rows + block->count + largest->rows.count;
+    return true;
 }
 
 static bool assign_memory(struct gt_block *block)
@@ -190,19 +228,11 @@ bool gt_block_open_some(struct gt_block *block, const struct gt_definitions *def
 {
     if (!read_block(block, definitions, zstd, payload))
         return false;
-    if (!wanted)
-        return deal_rows(block);
-    struct gt_group *largest = NULL;
-    for (struct gt_group *group = block->groups; group < block->groups + block->group_count;
-         group++) {
-        if (!wanted[group->layout_number])
-            continue;
-        if (group->layout->category == GT_CATEGORY_CALL)
-            return deal_rows(block);
-        if (!largest || group->rows.count > largest->rows.count)
-            largest = group;
-    }
-    return !largest || deal_some_rows(block, wanted, largest);
+    bool deals_all = !wanted;
+    for (unsigned i = 0; !deals_all && i < block->group_count; i++)
+        deals_all = wanted[block->groups[i].layout_number] &&
+                    block->groups[i].layout->category == GT_CATEGORY_CALL;
+    return deals_all ? deal_rows(block) : deal_some_rows(block, wanted);
 }
 
 void gt_block_free(struct gt_block *block)
