@@ -4,6 +4,7 @@ enum {
     RING_SIZE = 1 << 14,
     GENERATION_SIZE = 1 << 17,
     MAX_SKIP = 16,
+    FETCH_AHEAD = 64, /* slots */
 };
 
 struct gt_launch *gt_launches_find(const struct gt_launches *launches, uint64_t id)
@@ -67,6 +68,14 @@ static inline void vacate(struct gt_launches *launches, struct gt_launch *slot)
     slot->id = 0;
 }
 
+/* The ring is larger than the nearer caches, and a slot longer than one of their lines. */
+[[gnu::always_inline]] static inline void fetch_ahead(const struct gt_launch *ring, uint64_t id)
+{
+    const struct gt_launch *slot = &ring[(id + FETCH_AHEAD) % RING_SIZE];
+    __builtin_prefetch(slot);
+    __builtin_prefetch(&slot->gpu);
+}
+
 struct gt_launch *gt_launches_add(struct gt_launches *launches, uint64_t id)
 {
     if (!launches->ring.size &&
@@ -78,12 +87,14 @@ struct gt_launch *gt_launches_add(struct gt_launches *launches, uint64_t id)
     /* Ids skip calls that are not traced. Clearing their slots too retires calls in the order that
      * they came, so that neighbours share the cache miss on their scope. */
     if (id - launches->last_id <= MAX_SKIP)
-        for (uint64_t skipped = launches->last_id + 1; skipped < id; skipped++)
+        for (uint64_t skipped = launches->last_id + 1; skipped < id; skipped++) {
+            fetch_ahead(ring, skipped);
             if (ring[skipped % RING_SIZE].id < skipped)
                 vacate(launches, &ring[skipped % RING_SIZE]);
+        }
     launches->last_id = id;
-    __builtin_prefetch(&ring[(id + 4 * MAX_SKIP) % RING_SIZE]);
-    __builtin_prefetch(ring[(id + 2 * MAX_SKIP) % RING_SIZE].scope);
+    fetch_ahead(ring, id);
+    __builtin_prefetch(ring[(id + FETCH_AHEAD / 4) % RING_SIZE].scope);
     vacate(launches, &ring[id % RING_SIZE]);
     return &ring[id % RING_SIZE];
 }

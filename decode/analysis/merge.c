@@ -7,14 +7,11 @@ enum {
     LOOK_BACK_RECORDS = 1 << 15
 };
 
-/* Another core wrote the runs, so fetch well ahead. */
-enum {
-    PREFETCH_EVENTS = 32
-};
-
 static inline bool run_precedes(const struct gt_run *a, const struct gt_run *b)
 {
-    return GT_UNLIKELY(a->due == b->due) ? gt_wins_tie(a->next, b->next) : a->due < b->due;
+    if (a->due != b->due)
+        return a->due < b->due;
+    return a->delay != b->delay ? a->delay < b->delay : gt_event_precedes(a->next, b->next);
 }
 
 static inline void swap_runs(struct gt_run **a, struct gt_run **b)
@@ -141,26 +138,36 @@ static bool load_next(struct gt_merge *merge)
     return true;
 }
 
-const struct gt_event *gt_merge_next(struct gt_merge *merge)
+static void put_back(struct gt_merge *merge, struct gt_run *run)
 {
-    while (GT_UNLIKELY(!merge->runs.size ||
-                       GT_ITEMS(&merge->runs, struct gt_run *)[0]->due >= merge->horizon))
-        if (!load_next(merge))
-            break;
-    if (GT_UNLIKELY(!merge->runs.size || merge->failed))
-        return NULL;
-    struct gt_run **runs = GT_ITEMS(&merge->runs, struct gt_run *), *run = runs[0];
-    __builtin_prefetch(run->next + PREFETCH_EVENTS);
-    merge->current = *run->next++;
+    struct gt_run **runs = GT_ITEMS(&merge->runs, struct gt_run *);
     if (GT_UNLIKELY(run->next == run->end)) {
         merge->runs.size -= sizeof(void *);
         runs[0] = runs[GT_ITEM_COUNT(&merge->runs, void *)];
         gt_prefetch_retire(&merge->prefetch, run);
     } else {
-        run->due = run->next->start + run->delay;
+        run->due = gt_run_due(run);
     }
     sift_down(runs, GT_ITEM_COUNT(&merge->runs, void *));
-    return &merge->current;
+}
+
+bool gt_merge_switch(struct gt_merge *merge)
+{
+    if (merge->playing)
+        put_back(merge, merge->playing);
+    merge->playing = NULL;
+    while (GT_UNLIKELY(!merge->runs.size ||
+                       GT_ITEMS(&merge->runs, struct gt_run *)[0]->due >= merge->horizon))
+        if (!load_next(merge))
+            break;
+    if (GT_UNLIKELY(!merge->runs.size || merge->failed))
+        return false;
+    struct gt_run **runs = GT_ITEMS(&merge->runs, struct gt_run *);
+    merge->playing = runs[0];
+    merge->clear_until = merge->horizon;
+    for (size_t child = 1; child <= 2 && child < GT_ITEM_COUNT(&merge->runs, void *); child++)
+        merge->clear_until = GT_MIN(merge->clear_until, runs[child]->due);
+    return true;
 }
 
 void gt_merge_free(struct gt_merge *merge)

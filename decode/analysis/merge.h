@@ -18,12 +18,25 @@ struct gt_merge {
     struct gt_prefetch prefetch;
     uint64_t horizon;     /* no event that is not loaded comes before this */
     struct gt_bytes runs; /* a heap of sorted runs */
-    struct gt_event current;
+    struct gt_run *playing; /* the heap's top, perhaps out of place; NULL if there is none */
+    uint64_t clear_until;   /* nothing else is due before this */
     bool failed;
 };
 
 void gt_merge_start(struct gt_merge *merge);
+/* Chooses `playing` anew, or returns false. */
+bool gt_merge_switch(struct gt_merge *merge);
+void gt_merge_free(struct gt_merge *merge);
+
 /* Valid until the next call. NULL at the end, or with `failed` when memory runs out. Events outside
  * the window come too, where they may explain those inside. */
-const struct gt_event *gt_merge_next(struct gt_merge *merge);
-void gt_merge_free(struct gt_merge *merge);
+static inline const struct gt_event *gt_merge_next(struct gt_merge *merge)
+{
+    constexpr size_t FETCH_AHEAD = 32; /* as another core wrote the runs */
+    const struct gt_run *run = merge->playing;
+    if ((!run || run->next == run->end || gt_run_due(run) >= merge->clear_until) &&
+        !gt_merge_switch(merge))
+        return NULL;
+    __builtin_prefetch(merge->playing->next + FETCH_AHEAD);
+    return merge->playing->next++;
+}

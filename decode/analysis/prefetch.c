@@ -8,7 +8,7 @@ enum {
     RECORDS_PER_SPARSE_LOAD = 1 << 19, /* where few of them are of the classes wanted */
 };
 
-bool gt_wins_tie(const struct gt_event *a, const struct gt_event *b)
+static bool wins_tie(const struct gt_event *a, const struct gt_event *b)
 {
     int order = gt_order(a->trait->class, b->trait->class);
     order = order ? order : gt_order(b->end, a->end);
@@ -19,7 +19,12 @@ bool gt_wins_tie(const struct gt_event *a, const struct gt_event *b)
 
 static inline bool precedes(const struct gt_event *a, const struct gt_event *b)
 {
-    return GT_UNLIKELY(a->start == b->start) ? gt_wins_tie(a, b) : a->start < b->start;
+    return GT_UNLIKELY(a->start == b->start) ? wins_tie(a, b) : a->start < b->start;
+}
+
+bool gt_event_precedes(const struct gt_event *a, const struct gt_event *b)
+{
+    return precedes(a, b);
 }
 
 /* Moves only the events that are out of place, which are usually few. */
@@ -122,7 +127,8 @@ static bool add_run(void *context, const struct gt_columns *columns)
     run->next = events;
     run->end = events + count;
     run->delay = GT_ONLY(columns->class) & GT_WORK ? GT_CLOCK_SLACK : 0;
-    run->due = events->start + run->delay;
+    run->rounding = run->delay ? GT_WORK_ROUNDING : 0;
+    run->due = gt_run_due(run);
     push(&load->runs, run);
     return true;
 }

@@ -12,10 +12,18 @@
 struct gt_run {
     uint64_t due; /* of `next` */
     const struct gt_event *next, *end;
-    uint64_t delay;
+    uint64_t delay, rounding; /* both 0 but for work */
     struct gt_bytes memory;
     struct gt_run *link;
 };
+
+/* Work falls due a millisecond's worth at a time, which makes the merge's branches predictable. */
+#define GT_WORK_ROUNDING ((1u << 20) - 1)
+
+static inline uint64_t gt_run_due(const struct gt_run *run)
+{
+    return (run->next->start + run->delay) | run->rounding;
+}
 
 struct gt_planned_chunk {
     uint64_t due; /* none of its events comes before this */
@@ -70,5 +78,5 @@ static inline struct gt_run *gt_run_pop(struct gt_run **list)
     return run;
 }
 
-/* Among events due together: outer before inner, and never by their order in the file. */
-bool gt_wins_tie(const struct gt_event *a, const struct gt_event *b);
+/* By start, then outer before inner, and never by their order in the file. */
+bool gt_event_precedes(const struct gt_event *a, const struct gt_event *b);
