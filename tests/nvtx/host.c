@@ -111,11 +111,6 @@ static void await_input(const char *unused)
         continue;
 }
 
-static void show_time(const char *unused)
-{
-    printf("%" PRIu64 "\n", sim_clock(CLOCK_MONOTONIC));
-}
-
 static void show_peak(const char *unused)
 {
     char line[256];
@@ -334,7 +329,6 @@ static const struct {
     {"sleep_ms", pause_for},
     {"say", say},
     {"await_input", await_input},
-    {"time", show_time},
     {"peak", show_peak},
     {"state", show_state},
     {"set_errno", set_errno},
