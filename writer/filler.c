@@ -24,7 +24,8 @@ void gt_filler_begin(struct gt_filler *filler, uint32_t kind)
     if (!buffer || buffer->used + filler->source->layouts[kind]->size > buffer->capacity ||
         buffer->strings.text.size >= buffer->capacity) {
         gt_filler_submit(filler);
-        filler->buffer = gt_writer_lend(filler->writer);
+        filler->buffer =
+            (filler->is_rationed ? gt_writer_lend_rationed : gt_writer_lend)(filler->writer);
     }
     filler->failed = !filler->buffer;
 }

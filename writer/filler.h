@@ -1,5 +1,5 @@
 /* Fills the writer's buffers for a source that makes its own records, and counts those that it
- * loses. For one thread at a time. Set `writer` and `source`, and leave the rest zero. */
+ * loses. For one thread at a time. Set the first three members, and zero the rest. */
 #pragma once
 
 #include "writer/writer.h"
@@ -7,6 +7,7 @@
 struct gt_filler {
     struct gt_writer *writer;
     const struct gt_source *source;
+    bool is_rationed;         /* see gt_writer_lend_rationed */
     struct gt_buffer *buffer; /* being filled, or NULL */
     uint64_t count;           /* of the records in it */
     bool failed;              /* memory ran out for the record under way */

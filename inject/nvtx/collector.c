@@ -198,7 +198,7 @@ static void flush(struct collector *self)
         return;
     write_thread_names(self);
     announce_open_ranges(self);
-    gt_nvtx_submit(&self->records);
+    gt_filler_submit(&self->records.filler);
 }
 
 static void begin(void)
@@ -225,7 +225,7 @@ static void drain(const atomic_bool *hurry)
         write_thread_names(self);
     while (!TAILQ_EMPTY(&self->open.by_age))
         end_range(self, TAILQ_LAST(&self->open.by_age, gt_nvtx_range_list), 0, 0);
-    gt_nvtx_submit(&self->records);
+    gt_filler_submit(&self->records.filler);
     self->thread_names_seen = 0;
     self->warned_of_names = false;
     self->window = 0;
@@ -265,7 +265,7 @@ static void start(void)
     }
     self->parent = inherited;
     self->session = session;
-    self->records.writer = session->writer;
+    gt_nvtx_records_init(&self->records, session->writer);
     sem_init(&self->wake, 0, 0);
     sem_init(&self->finished, 0, 0);
     pthread_mutex_init(&self->lock, NULL);

@@ -94,65 +94,25 @@ static const struct gt_layout *const layouts[KIND_COUNT] = {
 };
 static const struct gt_source source = {layouts, KIND_COUNT};
 
-bool gt_nvtx_submit(struct gt_nvtx_records *records)
+void gt_nvtx_records_init(struct gt_nvtx_records *records, struct gt_writer *writer)
 {
-    struct gt_buffer *buffer = records->buffer;
-    if (!buffer)
-        return false;
-    buffer->source = &source;
-    gt_writer_submit_captured(records->writer, gt_writer_take_back(records->writer, buffer->data),
-                              records->count);
-    records->buffer = NULL;
-    records->count = 0;
-    return true;
+    records->filler = (struct gt_filler){writer, &source, .is_rationed = true};
 }
 
-static void count_loss(struct gt_nvtx_records *records)
+/* Names repeat, so most are in the buffer already. */
+static uint64_t string_id(struct gt_nvtx_records *records, struct gt_view text)
 {
-    gt_notebook_loss(gt_writer_notebook(records->writer), GT_LOSS_MEMORY, 1);
-}
-
-/* The buffer's next record, which is all zero. NULL, and counted as lost, if memory has run out. */
-static struct record *next_record(struct gt_nvtx_records *records)
-{
-    const struct gt_buffer *buffer = records->buffer;
-    if (GT_UNLIKELY(!buffer || buffer->used + sizeof(struct record) > buffer->capacity ||
-                    buffer->strings.text.size >= buffer->capacity)) {
-        gt_nvtx_submit(records);
-        buffer = records->buffer = gt_writer_lend_rationed(records->writer);
-    }
-    if (buffer)
-        return (struct record *)(void *)(buffer->data + buffer->used);
-    count_loss(records);
-    return NULL;
-}
-
-/* The text's id + 1, or 0 for none. Sets `failed` when memory runs out. */
-static uint64_t string_id(struct gt_nvtx_records *records, struct gt_view text, bool *failed)
-{
-    struct gt_string_list *strings = &records->buffer->strings;
-    if (!text.data)
+    if (!text.data || records->filler.failed)
         return 0;
+    const struct gt_string_list *strings = &records->filler.buffer->strings;
     uint32_t *seen = &records->seen[gt_hash(text.data, text.size, 0) >> (64 - GT_NVTX_SEEN_BITS)];
     if (*seen < gt_string_list_count(strings)) {
         struct gt_view held = gt_string_list_get(strings, *seen);
         if (held.size == text.size && !memcmp(held.data, text.data, text.size))
             return *seen + 1;
     }
-    *seen = gt_string_list_add(strings, text.data, text.size);
-    *failed |= *seen == GT_NO_ID;
+    *seen = (uint32_t)gt_filler_string(&records->filler, text) - 1;
     return *seen + 1;
-}
-
-static void commit(struct gt_nvtx_records *records, struct record *record, bool failed)
-{
-    if (GT_UNLIKELY(failed)) {
-        *record = (struct record){0};
-        count_loss(records);
-        return;
-    }
-    records->buffer->used += sizeof(*record);
-    records->count++;
 }
 
 /* The upper half of a 32-bit payload is whatever the program's stack held. */
@@ -179,28 +139,26 @@ static void put(struct gt_nvtx_records *records, enum kind kind,
     const struct gt_nvtx_details *details = &annotation->details;
     const struct gt_nvtx_name *category =
         details->category ? gt_nvtx_category(details->domain, details->category) : NULL;
-    struct record *record = next_record(records);
-    bool failed = false;
-    if (!record)
-        return;
-    record->kind = kind;
-    record->thread_id = thread_id;
-    record->start = annotation->event.time;
-    record->end = end;
-    if (annotation->event.id & GT_NVTX_START_END) {
-        record->style = START_END;
-        record->end_thread_id = end_thread_id;
-    }
-    record->name = string_id(records, (struct gt_view){details->text, details->text_size}, &failed);
+    bool start_end = annotation->event.id & GT_NVTX_START_END;
+    gt_filler_begin(&records->filler, kind);
+    struct record record = {
+        .kind = kind,
+        .thread_id = thread_id,
+        .start = annotation->event.time,
+        .end = end,
+        .payload = widened_payload(details),
+        .category = details->category,
+        .color = details->color,
+        .end_thread_id = start_end ? end_thread_id : 0,
+        .style = start_end ? START_END : PUSH_POP,
+        .payload_type = details->payload_type,
+    };
+    record.name = string_id(records, (struct gt_view){details->text, details->text_size});
     if (details->domain)
-        record->domain = string_id(records, details->domain->text, &failed);
+        record.domain = string_id(records, details->domain->text);
     if (category)
-        record->category_name = string_id(records, category->text, &failed);
-    record->category = details->category;
-    record->color = details->color;
-    record->payload_type = details->payload_type;
-    record->payload = widened_payload(details);
-    commit(records, record, failed);
+        record.category_name = string_id(records, category->text);
+    gt_filler_end(&records->filler, &record);
 }
 
 void gt_nvtx_put_range(struct gt_nvtx_records *records, const struct gt_nvtx_annotation *begin,
@@ -224,10 +182,7 @@ void gt_nvtx_put_mark(struct gt_nvtx_records *records, const struct gt_nvtx_anno
 void gt_nvtx_put_thread_name(struct gt_nvtx_records *records, uint32_t thread_id,
                              struct gt_view name)
 {
-    struct record *record = next_record(records);
-    bool failed = false;
-    if (!record)
-        return;
-    *record = (struct record){THREAD_NAME, thread_id, .name = string_id(records, name, &failed)};
-    commit(records, record, failed);
+    gt_filler_begin(&records->filler, THREAD_NAME);
+    gt_filler_end(&records->filler,
+                  &(struct record){THREAD_NAME, thread_id, .name = string_id(records, name)});
 }
