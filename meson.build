@@ -4,7 +4,13 @@ project(
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>=1.13',
-  default_options: ['c_std=c23', 'buildtype=release', 'warning_level=2', 'b_lundef=true'],
+  default_options: [
+    'c_std=c23',
+    'buildtype=release',
+    'warning_level=2',
+    'b_lundef=true',
+    'pkgconfig.relocatable=true',
+  ],
 )
 
 cc = meson.get_compiler('c')
@@ -39,11 +45,20 @@ iberty_dep = cc.find_library('iberty', has_headers: 'libiberty/demangle.h')
 xxhash_dep = dependency('libxxhash', version: '>=0.8.0').partial_dependency(compile_args: true)
 ck_dep = dependency('ck').partial_dependency(compile_args: true)
 
+# What is bundled must come with its licence, which Debian's packages give.
+dpkg_query = find_program('dpkg-query', required: get_option('portable').enabled())
+patchelf = find_program('patchelf', required: get_option('portable'))
+portable = dpkg_query.found() and patchelf.found()
+sqlite_dep = dependency('sqlite3', version: '>=3.31', static: portable)
+zlib_dep = dependency('zlib', static: portable)
+lzma_dep = dependency('liblzma', static: portable)
+
 subdir('writer')
 subdir('inject')
 subdir('decode')
 subdir('tools')
 subdir('decode/python')
+subdir('tools/package')
 
 if get_option('tests')
   subdir('tests')

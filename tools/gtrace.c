@@ -1,5 +1,6 @@
 #include "tools/cli.h"
 #include "tools/commands.h"
+#include "tools/control/injection.h"
 
 static const struct command {
     const char *name;
@@ -25,8 +26,27 @@ static void print_usage(FILE *out)
           out);
     for (size_t i = 0; i < GT_COUNT(commands); i++)
         fprintf(out, "  %-10s %s\n", commands[i].name, commands[i].summary);
-    fputs("\n`gtrace COMMAND --help` gives a command's options. `gtdecode TRACE` prints records.\n",
+    fputs("\n"
+          "      --library-path  Print where libgtinject.so is\n"
+          "  -?, --help          Give this help list\n"
+          "  -V, --version       Print program version\n"
+          "\n"
+          "`gtrace COMMAND --help` gives a command's options.\n"
+          "`gtdecode TRACE` prints records.\n"
+          "\n"
+          "Examples:\n"
+          "  gtrace record -- python train.py\n"
+          "  gtrace report trace.gtrace\n"
+          "  CUDA_INJECTION64_PATH=$(gtrace --library-path) ./app\n",
           out);
+}
+
+static int print_line(const char *text)
+{
+    struct gt_bytes line = {};
+    gt_bytes_printf(&line, "%s\n", text);
+    gt_print_and_free(&line);
+    return GT_EXIT_OK;
 }
 
 static bool is_any(const char *word, const char *a, const char *b)
@@ -40,13 +60,20 @@ int main(int argc, char **argv)
         print_usage(stderr);
         return GT_EXIT_BAD_INPUT;
     }
+    if (argc == 3 && !strcmp(argv[1], "help") && argv[2][0] != '-') {
+        argv[1] = argv[2];
+        argv[2] = "--help";
+    }
     if (is_any(argv[1], "--help", "-h") || is_any(argv[1], "help", "-?")) {
         print_usage(stdout);
         return GT_EXIT_OK;
     }
-    if (is_any(argv[1], "--version", "-V")) {
-        puts("gtrace " GT_VERSION);
-        return GT_EXIT_OK;
+    if (is_any(argv[1], "--version", "-V"))
+        return print_line("gtrace " GT_VERSION);
+    if (!strcmp(argv[1], "--library-path")) {
+        char path[PATH_MAX];
+        gt_find_inject_library(path);
+        return print_line(path);
     }
     for (size_t i = 0; i < GT_COUNT(commands); i++) {
         if (!strcmp(argv[1], commands[i].name)) {

@@ -5,15 +5,6 @@ cli_lib = static_library(
 )
 cli_dep = declare_dependency(link_with: cli_lib, dependencies: decode_dep)
 
-command_tag = get_option('wheel') ? 'wheel' : 'runtime'
-gtdecode = executable(
-  'gtdecode',
-  'gtdecode.c',
-  dependencies: cli_dep,
-  install: true,
-  install_tag: command_tag,
-)
-
 # Relative, so that an installation can be moved.
 bin_to_lib = run_command(
   'realpath',
@@ -26,6 +17,17 @@ bin_to_lib = run_command(
 if get_option('wheel')
   bin_to_lib = '../lib' # see decode/python/meson.build
 endif
+
+command_tag = get_option('wheel') ? 'wheel' : 'runtime'
+command_rpath = portable ? '$ORIGIN' / bin_to_lib / 'gtrace' : ''
+gtdecode = executable(
+  'gtdecode',
+  'gtdecode.c',
+  dependencies: cli_dep,
+  install: true,
+  install_rpath: command_rpath,
+  install_tag: command_tag,
+)
 
 # Each folder adds its subcommands to these.
 gtrace_sources = files('gtrace.c', 'info.c')
@@ -44,5 +46,6 @@ gtrace = executable(
   c_args: '-DGT_BIN_TO_LIB="@0@"'.format(bin_to_lib),
   dependencies: gtrace_deps,
   install: true,
+  install_rpath: command_rpath,
   install_tag: command_tag,
 )

@@ -1,3 +1,9 @@
+link_args = ['-Wl,--exclude-libs,ALL,--gc-sections']
+if portable
+  # Where the bundled libdw is. In a wheel, we are in lib/python3.x/site-packages/gtdecode.
+  link_args += '-Wl,-rpath,$ORIGIN' / (get_option('wheel') ? '../../../gtrace' : 'gtrace')
+endif
+
 libgtdecode = shared_library(
   'gtdecode',
   files(
@@ -13,7 +19,7 @@ libgtdecode = shared_library(
     'unended.c',
   ),
   dependencies: decode_dep,
-  link_args: '-Wl,--exclude-libs,ALL,--gc-sections',
+  link_args: link_args,
   gnu_symbol_visibility: 'hidden',
   version: '0.1.0',
   install: true,

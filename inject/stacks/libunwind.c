@@ -14,15 +14,23 @@ static const char *const sonames[] = {
     [GT_LIBUNWIND_REMOTE] = "libunwind-" ARCHITECTURE ".so.8",
 };
 
-static void *open_library(const char *soname, const char *neighbour)
+static void *open_beside(const char *neighbour, const char *prefix, const char *soname)
 {
     char path[PATH_MAX];
     const char *slash = strrchr(neighbour, '/');
-    void *library = dlopen(soname, RTLD_NOW | RTLD_LOCAL);
-    if (library || !slash)
-        return library;
-    snprintf(path, sizeof(path), "%.*s/%s", (int)(slash - neighbour), neighbour, soname);
+    if (!slash)
+        return NULL;
+    snprintf(path, sizeof(path), "%.*s/%s%s", (int)(slash - neighbour), neighbour, prefix, soname);
     return dlopen(path, RTLD_NOW | RTLD_LOCAL);
+}
+
+static void *open_library(const char *soname, const char *neighbour)
+{
+    /* A portable installation's copy is first, as its names cannot clash with the program's. */
+    void *library = open_beside(neighbour, "gtrace/gtrace-", soname);
+    if (!library)
+        library = dlopen(soname, RTLD_NOW | RTLD_LOCAL);
+    return library ? library : open_beside(neighbour, "", soname);
 }
 
 void *gt_libunwind_open(enum gt_libunwind_interface interface, const char *neighbour)

@@ -52,7 +52,10 @@ int gt_command_stop(int argc, char **argv)
         .parser = parse,
         .args_doc = GT_TARGETS_USAGE,
         .doc = "Stop recording in programs that run under `gtrace record --armed`, wait for their "
-               "traces, and print each one's path. The programs run on.\v" GT_TARGETS_HELP,
+               "traces, and print each one's path. The programs run on.\v" GT_TARGETS_HELP "\n\n"
+               "Examples:\n"
+               "  gtrace stop traces/\n"
+               "  gtrace stop --force 4242",
     };
     struct arguments arguments = {0};
     gt_parse_arguments(&argp, argc, argv, 0, &arguments);

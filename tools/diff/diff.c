@@ -183,6 +183,9 @@ int gt_command_diff(int argc, char **argv)
         options, parse, "OLD NEW\n--base RUN... --head RUN...",
         "Says whether a program got slower, and why. A run is a trace, or a folder with the traces "
         "of one job. A folder from gtrace record --repeat is several runs.\v"
+        "Examples:\n"
+        "  gtrace diff old.gtrace new.gtrace\n"
+        "  gtrace diff --base baseline.json --head runs/ --gate step_time -o diff.md\n\n"
         "Exit status: 0 unchanged or faster, 1 a regression, 2 bad usage or input, 4 cannot judge.",
         children};
     gt_parse_arguments(&argp, argc, argv, ARGP_IN_ORDER, NULL);

@@ -1,10 +1,4 @@
-import_deps = [
-  cli_dep,
-  writer_dep,
-  dependency('sqlite3', version: '>=3.31'),
-  dependency('zlib'),
-  dependency('liblzma'),
-]
+import_deps = [cli_dep, writer_dep, sqlite_dep, zlib_dep, lzma_dep]
 import_sources = files(
   'bundle.c',
   'collection.c',

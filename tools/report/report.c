@@ -261,9 +261,18 @@ int gt_command_report(int argc, char **argv)
 {
     static const struct argp_child children[] = {{&gt_filter_argp}, {0}};
     static const struct argp argp = {
-        options,   parse,
-        "FILE...", "Says where the time went. Several traces, or a folder of them, are one job.",
-        children,  list_reports};
+        options,
+        parse,
+        "FILE...",
+        "Says where the time went. Several traces, or a folder of them, are one job.\v"
+        "Examples:\n"
+        "  gtrace report trace.gtrace\n"
+        "  gtrace report --report kernels --range forward --format csv trace.gtrace\n"
+        "  gtrace report --report ranks traces/\n"
+        "  gtrace report --format html trace.gtrace > trace.html\n\n"
+        "Exit status: 0 fine, 2 bad usage or input, 3 a trace is not complete.",
+        children,
+        list_reports};
     gt_parse_arguments(&argp, argc, argv, 0, NULL);
     const struct report *report = chosen.report = chosen.report ? chosen.report : reports;
     struct gt_reporter *reporter = &chosen.reporter;
