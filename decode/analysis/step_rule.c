@@ -5,6 +5,8 @@ enum {
     /* A loop that runs more often than this per turn of a slower one is not a model's layers. It
      * is the step, and the slower one is logging, evaluation or the like. */
     MAX_LAYERS = 256,
+    /* A loop of fewer kernels than this may well be a solver's inner one. */
+    SHORT_LOOP = 16,
 };
 
 /* Positions count the process's kernels. */
@@ -12,7 +14,9 @@ struct recurrence {
     const struct gt_trait *trait;
     uint64_t count, first, last;
     uint64_t distance, steady; /* the last distance, and how many were like the one before */
-    uint64_t time;             /* of a range */
+    uint64_t pauses;           /* how many were much longer */
+    uint64_t last_id;
+    uint64_t time; /* of a range */
 };
 
 struct survey {
@@ -41,10 +45,15 @@ static void see_kernel(void *self, const struct gt_event *work, const struct gt_
     if (!seen)
         return;
     uint64_t position = survey->kernels++, distance = position - seen->last;
+    if (!gt_is_another_run(&seen->last_id, work))
+        return;
     if (!seen->count)
         seen->first = position;
-    seen->steady += seen->count >= 2 &&
-                    5 * GT_MIN(distance, seen->distance) >= 4 * GT_MAX(distance, seen->distance);
+    if (seen->count >= 2) {
+        bool alike = 5 * GT_MIN(distance, seen->distance) >= 4 * GT_MAX(distance, seen->distance);
+        seen->steady += alike;
+        seen->pauses += !alike && distance > seen->distance;
+    }
     seen->count++;
     seen->distance = distance;
     seen->last = position;
@@ -58,12 +67,26 @@ static void see_range(void *self, const struct gt_event *range)
         seen->time += range->end - range->start;
 }
 
+static uint64_t period_of(const struct recurrence *seen)
+{
+    return (seen->last - seen->first) / (seen->count - 1);
+}
+
+static bool runs_throughout(const struct survey *survey, const struct recurrence *seen)
+{
+    return seen->count >= MIN_INFERRED_STEPS &&
+           2 * (seen->last - seen->first + period_of(seen)) > survey->kernels;
+}
+
 static bool keeps_pace(const struct survey *survey, const struct recurrence *seen)
 {
-    if (seen->count < MIN_INFERRED_STEPS || 2 * seen->steady < seen->count - 2)
-        return false;
-    uint64_t span = seen->last - seen->first;
-    return 2 * (span + span / (seen->count - 1)) > survey->kernels;
+    return runs_throughout(survey, seen) && 2 * seen->steady >= seen->count - 2;
+}
+
+/* All but a tenth of the time, and a few steps of warming up. */
+static bool keeps_strict_pace(const struct recurrence *seen)
+{
+    return seen->count - 2 - seen->steady <= 4 + seen->count / 10;
 }
 
 /* The steady kernel that runs least often, but at least `min_count` times. */
@@ -78,6 +101,28 @@ static const struct recurrence *slowest_loop(const struct survey *survey, uint64
     return best;
 }
 
+/* A solver's iterations keep no pace, as each runs an inner loop until that converges. This finds
+ * the first kernel that runs once for each pause of the busiest steady one, or NULL. */
+static const struct recurrence *outer_loop(const struct survey *survey)
+{
+    const struct recurrence *all = GT_ITEMS(&survey->by_trait, struct recurrence);
+    const struct recurrence *inner = NULL, *outer = NULL;
+    size_t count = GT_ITEM_COUNT(&survey->by_trait, struct recurrence);
+    for (size_t i = 0; i < count; i++)
+        if (keeps_pace(survey, &all[i]) &&
+            (!inner || all[i].count > inner->count ||
+             (all[i].count == inner->count && all[i].first < inner->first)))
+            inner = &all[i];
+    for (size_t i = 0; inner && i < count; i++) {
+        /* A turn in which the inner loop runs only once adds no pause. */
+        bool matches = all[i].count >= inner->pauses && all[i].count <= inner->pauses * 5 / 4 + 2;
+        if (matches && runs_throughout(survey, &all[i]) && 2 * all[i].count <= inner->count &&
+            inner->count <= MAX_LAYERS * all[i].count && (!outer || all[i].first < outer->first))
+            outer = &all[i];
+    }
+    return outer;
+}
+
 static struct gt_step_rule infer(const struct survey *survey)
 {
     const struct recurrence *anchor = slowest_loop(survey, 0);
@@ -87,9 +132,12 @@ static struct gt_step_rule infer(const struct survey *survey)
     const struct recurrence *faster = slowest_loop(survey, anchor->count + 2);
     if (faster && faster->count > MAX_LAYERS * anchor->count)
         anchor = faster;
+    bool in_doubt = !keeps_strict_pace(anchor) || (!faster && period_of(anchor) < SHORT_LOOP);
+    const struct recurrence *outer = in_doubt ? outer_loop(survey) : NULL;
+    anchor = outer ? outer : anchor;
 
     /* A step may begin with a kernel that it runs several times. */
-    uint64_t period = (anchor->last - anchor->first) / (anchor->count - 1);
+    uint64_t period = period_of(anchor);
     const struct recurrence *all = GT_ITEMS(&survey->by_trait, struct recurrence), *first = anchor;
     for (size_t i = 0; i < GT_ITEM_COUNT(&survey->by_trait, struct recurrence); i++)
         if (all[i].count && all[i].count % anchor->count == 0 && all[i].first < first->first &&

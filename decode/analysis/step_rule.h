@@ -10,5 +10,14 @@ struct gt_step_rule {
     uint64_t stride, kernels, steps;
 };
 
+/* A graph launch is never divided, so a kernel's runs within one count as one. `last_id` starts at
+ * 0 and is kept for that kernel. */
+static inline bool gt_is_another_run(uint64_t *last_id, const struct gt_event *kernel)
+{
+    bool same_launch = kernel->id && kernel->id == *last_id;
+    *last_id = kernel->id;
+    return !same_launch;
+}
+
 /* Sets `rules` to a struct gt_step_rule for each process. */
 bool gt_find_step_rules(struct gt_job *job, struct gt_bytes *rules);

@@ -15,7 +15,7 @@ struct divider {
     struct gt_bytes list;
     struct gt_keyed busy; /* struct gt_union */
     struct gt_host_counts counts, counts_at_boundary;
-    uint64_t marker_runs, kernels_in_step;
+    uint64_t marker_runs, marker_id, kernels_in_step;
     bool ended; /* the last inferred step is over */
 };
 
@@ -109,7 +109,7 @@ static struct gt_step *follow_sequence(struct divider *divider, const struct gt_
     if (!gt_is(work->trait, GT_KERNELS))
         return latest(divider);
     bool begins =
-        work->trait->by_shape == rule->marker && divider->marker_runs++ % rule->stride == 0;
+        work->trait->by_shape == rule->marker && gt_is_another_run(&divider->marker_id, work) && divider->marker_runs++ % rule->stride == 0;
     bool ends = !begins && divider->marker_runs > (rule->steps - 1) * rule->stride &&
                 divider->kernels_in_step == rule->kernels;
     if (launch && (begins || ends))

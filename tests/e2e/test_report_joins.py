@@ -1,5 +1,6 @@
 """How gtrace report ties GPU work to launches and ranges: across graphs, threads and processes."""
 
+import random
 from collections import Counter
 
 import pytest
@@ -109,6 +110,26 @@ def test_a_job_is_the_sum_of_ranks_with_equal_ids(work, name):
         expected += tally(data(work, name, trace=f"{rank}.gtrace"))
     assert expected
     assert tally(data(work, name, trace=".")) == expected
+
+
+def write_sequence(path, launches):
+    """Each launch is a string, with a kernel for each of its letters."""
+    flat = [(name, number + 1) for number, names in enumerate(launches) for name in names]
+    write(path, [kernel(name, 2 * i, 2 * i + 1, launch) for i, (name, launch) in enumerate(flat)])
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_steps_of_a_solver_whose_inner_loop_varies(work, seed):
+    rng = random.Random(seed)
+    turns = ["a" + "xy" * rng.randint(2, 20) + rng.choice(["bcde", "fgh"]) for _ in range(200)]
+    write_sequence(work.trace, "".join(turns))
+    found = rows(work, "steps", "phase kernels")
+    assert found[:199] == [("step", len(turn)) for turn in turns[:199]]
+
+
+def test_inferred_steps_hold_whole_graph_launches(work):
+    write_sequence(work.trace, ["abab" * 5] * 4)
+    assert rows(work, "steps", "phase kernels") == [("step", 20)] * 4
 
 
 def test_other_threads_help_with_a_step_or_backward_pass(work):

@@ -103,6 +103,23 @@ def test_steps_are_inferred_without_ranges(work, real_data, name, steps, kernels
     assert [r["kernels"] for r in found["rows"] if r["phase"] == "step"] == [kernels] * steps
 
 
+@pytest.mark.parametrize("name", ["solver_run_a", "solver_run_b"])
+def test_a_solvers_step_is_its_outer_loop_in_each_run(work, real_data, name):
+    records = real_data.read(name)
+    # The solver checks for convergence once after each run of its inner loop.
+    checks = sum("check_Rk" in record.get("name", "") for record in records)
+    work.capture(records)
+    found = data(work, "steps")
+    assert found["marker"].startswith("compute_B")
+    assert found["steps"] == checks > 300
+
+
+def test_the_layers_in_one_graph_launch_are_not_steps(work, real_data):
+    source = real_data.data_folder() / "kineto/amd_vllm_graph.json.gz"
+    work.run(GTRACE, "import", source, "-o", work.trace)
+    assert data(work, "steps")["steps"] == 0
+
+
 @pytest.mark.parametrize("name", ["a100_nccl", "v100_training"])
 def test_a_backward_range_holds_the_autograd_threads_kernels(work, real_data, name):
     source = real_data.data_folder() / f"kineto/{name}.json.gz"
