@@ -5,12 +5,13 @@
 #include "decode/export/views.h"
 
 enum {
-    MAX_REMEMBERED_BYTES = 8 << 20
+    MAX_REMEMBERED_BYTES = 8 << 20,
+    MANY_RECORDS = 100000,
 };
 
 /* The file gets its name only once it is whole, so it needs no journal. */
 static const char preamble[] =
-    "PRAGMA page_size = 8192; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
+    "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
     "PRAGMA locking_mode = EXCLUSIVE; PRAGMA user_version = 1; BEGIN;"
     "CREATE TABLE traces(id INTEGER PRIMARY KEY, path TEXT, rank INTEGER, host TEXT, pid INTEGER,"
     " program TEXT, lost INTEGER, finished INTEGER, clock_offset INTEGER);"
@@ -91,6 +92,15 @@ static void put_table(struct gt_bytes *sql, const char *kind, const struct gt_ta
     gt_bytes_put_text(sql, ");\n");
 }
 
+/* Large pages halve the time spent in the kernel, but each table takes at least one. */
+static int page_size(const struct gt_export *export)
+{
+    uint64_t records = 0;
+    for (size_t i = 0; i < gt_job_size(export->job); i++)
+        records += gt_job_process(export->job, i)->trace.index.records;
+    return records >= MANY_RECORDS && !export->part_size ? 32768 : 8192;
+}
+
 void gt_database_begin(struct gt_database *database)
 {
     const struct gt_table_set *tables = &database->tables;
@@ -105,7 +115,7 @@ void gt_database_begin(struct gt_database *database)
                                     SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, "unix-none"));
     if (!database->export->failed)
         check(database, gt_feed_register(database->connection, &database->feed));
-    gt_bytes_put_text(&sql, preamble);
+    gt_bytes_printf(&sql, "PRAGMA page_size = %d;%s", page_size(database->export), preamble);
     for (uint32_t i = 0; i < GT_ITEM_COUNT(&tables->items, struct gt_table); i++)
         put_table(&sql, (const char *)gt_string_list_get(&tables->kinds.list, i).data,
                   &GT_ITEMS(&tables->items, struct gt_table)[i]);

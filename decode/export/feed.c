@@ -79,7 +79,13 @@ static int is_done(sqlite3_vtab_cursor *cursor)
 static int give_column(sqlite3_vtab_cursor *cursor, sqlite3_context *result, int column)
 {
     struct gt_feed *feed = feed_of(cursor);
-    feed->give(feed->source, feed->row, (unsigned)column, result);
+    struct gt_feed_integers integers = feed->integers[column];
+    if (integers.values)
+        sqlite3_result_int64(
+            result,
+            (int64_t)integers.values[integers.places ? integers.places[feed->row] : feed->row]);
+    else
+        feed->give(feed->source, feed->row, (unsigned)column, result);
     return SQLITE_OK;
 }
 

@@ -19,8 +19,8 @@ struct parameter {
     struct gt_cell_source source;
     struct gt_dictionary dictionary;
     struct gt_bytes string_ids; /* uint64_t by word; 0 until it is in this part */
+    struct gt_bytes by_place;   /* uint64_t: an integer that each template holds */
     bool is_string_id;
-    const uint64_t *values; /* a column that needs no conversion, or NULL */
     bool varies;            /* between the rows of one template */
     bool is_constant;       /* in the whole group, so that it can be part of the statement */
 };
@@ -34,8 +34,12 @@ struct insertion {
     sqlite3_stmt *statement;
     struct parameter *parameters; /* the table's columns that the layout has */
     unsigned count;
-    struct gt_bytes first_cell; /* uint32_t by template: an index into `cells`, + 1 */
-    struct gt_bytes cells;      /* each template's, by parameter */
+    struct gt_feed_integers integers[GT_MAX_FIELDS + 1]; /* by parameter */
+    /* The templates in use have places, in order of appearance. */
+    struct gt_bytes template_places; /* uint16_t place + 1 */
+    struct gt_bytes row_places;      /* uint16_t */
+    size_t place_count;
+    struct gt_bytes cells; /* by place and parameter */
     size_t rebuilt_row;         /* + 1 */
     uint8_t record[GT_MAX_RECORD_BYTES];
 };
@@ -63,7 +67,7 @@ static void choose_parameters(struct insertion *insertion, const struct gt_table
             column->type <= GT_CELL_INT && field->type != GT_TYPE_INT && !field->selector;
         parameter->is_string_id = gt_column_is_string_id(column);
         parameter->varies = gt_group_field_varies(group, field);
-        parameter->values = is_plain ? gt_group_values(group, field) : NULL;
+        insertion->integers[insertion->count].values = is_plain ? gt_group_values(group, field) : NULL;
         parameter->is_constant = !parameter->varies;
         insertion->count++;
     }
@@ -81,13 +85,20 @@ static struct cell read_cell(const struct insertion *insertion, struct parameter
 /* False when memory runs out. */
 static bool read_templates(struct insertion *insertion)
 {
-    for (size_t row = 0; row < insertion->group->rows.count; row++) {
-        uint32_t template = insertion->group->rows.items[row].template;
-        uint32_t *first = &GT_ITEMS(&insertion->first_cell, uint32_t)[template];
-        if (*first)
+    const struct gt_rows *rows = &insertion->group->rows;
+    uint16_t *known = gt_bytes_zeroed(&insertion->template_places, rows->template_count * sizeof(*known));
+    uint16_t *places = gt_bytes_zeroed(&insertion->row_places, rows->count * sizeof(*places));
+    if (!known || !places)
+        return false;
+    for (size_t row = 0; row < rows->count; row++) {
+        uint32_t template = rows->items[row].template;
+        bool is_new = !known[template];
+        if (is_new)
+            known[template] = (uint16_t)++insertion->place_count;
+        places[row] = known[template] - 1;
+        if (!is_new)
             continue;
         const uint8_t *record = gt_definitions_template(insertion->block->definitions, template);
-        *first = (uint32_t)GT_ITEM_COUNT(&insertion->cells, struct cell) + 1;
         struct cell *cells = gt_bytes_extend(&insertion->cells, insertion->count * sizeof(*cells));
         if (!cells)
             return false;
@@ -101,6 +112,27 @@ static bool read_templates(struct insertion *insertion)
         }
     }
     return true;
+}
+
+static struct cell template_cell(const struct insertion *insertion, size_t place, unsigned index)
+{
+    return GT_ITEMS(&insertion->cells, struct cell)[place * insertion->count + index];
+}
+
+/* Most cells are integers from templates, which the feed can then look up by itself. */
+static void tabulate_integers(struct insertion *insertion, unsigned index)
+{
+    struct parameter *parameter = &insertion->parameters[index];
+    if (parameter->varies || parameter->is_constant || parameter->source.column->type > GT_CELL_INT)
+        return;
+    for (size_t place = 0; place < insertion->place_count; place++) {
+        struct cell cell = template_cell(insertion, place, index);
+        gt_bytes_put(&parameter->by_place, &cell.value, sizeof(cell.value));
+        if (!cell.present || parameter->by_place.failed)
+            return;
+    }
+    insertion->integers[index] = (struct gt_feed_integers){
+        GT_ITEMS(&parameter->by_place, uint64_t), GT_ITEMS(&insertion->row_places, uint16_t)};
 }
 
 static struct gt_view word_of(const struct parameter *parameter, struct cell cell)
@@ -170,13 +202,8 @@ static uint64_t string_id(struct insertion *insertion, struct parameter *paramet
 static struct cell cell_at(struct insertion *insertion, size_t row, unsigned index)
 {
     struct parameter *parameter = &insertion->parameters[index];
-    if (parameter->values)
-        return (struct cell){parameter->values[row], true};
-    if (!parameter->varies) {
-        uint32_t first =
-            GT_ITEMS(&insertion->first_cell, uint32_t)[insertion->group->rows.items[row].template];
-        return GT_ITEMS(&insertion->cells, struct cell)[first - 1 + index];
-    }
+    if (!parameter->varies)
+        return template_cell(insertion, GT_ITEMS(&insertion->row_places, uint16_t)[row], index);
     if (insertion->rebuilt_row != row + 1)
         gt_group_rebuild(insertion->block, insertion->group, row, insertion->record);
     insertion->rebuilt_row = row + 1;
@@ -227,6 +254,8 @@ static void begin_part(struct loading *loading)
 static void insert_rows(struct loading *loading, struct insertion *insertion, const uint8_t *chosen)
 {
     struct gt_export *export = loading->database.export;
+    for (unsigned i = 0; i < insertion->count; i++)
+        tabulate_integers(insertion, i);
     prepare(insertion, loading->process);
     size_t count = insertion->group->rows.count;
     size_t step = export->part_size ? ROWS_BETWEEN_CHECKS : count;
@@ -240,7 +269,7 @@ static void insert_rows(struct loading *loading, struct insertion *insertion, co
             gt_database_describe(&loading->database, loading->process);
             prepare(insertion, loading->process);
         }
-        loading->database.feed = (struct gt_feed){row, end, chosen, give, insertion};
+        loading->database.feed = (struct gt_feed){row, end, chosen, give, insertion, insertion->integers};
         gt_database_run(&loading->database, insertion->statement);
         export->records += wanted;
     }
@@ -255,13 +284,10 @@ static void load_group(struct loading *loading, struct gt_choice *choice, struct
     const uint8_t *chosen = table ? gt_choice_rows(choice, group) : NULL;
     if (!chosen)
         return;
-    size_t templates = gt_definitions_template_count(&reader->definitions);
     struct insertion insertion = {&loading->database, &reader->block, group, table};
     insertion.parameters =
         calloc(GT_ITEM_COUNT(&table->columns, struct gt_table_column), sizeof(struct parameter));
-    if (gt_export_has_memory(choice->export, insertion.parameters &&
-                                                 gt_bytes_zeroed(&insertion.first_cell,
-                                                                 templates * sizeof(uint32_t)))) {
+    if (gt_export_has_memory(choice->export, insertion.parameters)) {
         choose_parameters(&insertion, table, &reader->names);
         if (group->rows.count && gt_export_has_memory(choice->export, read_templates(&insertion)))
             insert_rows(loading, &insertion, chosen);
@@ -269,9 +295,11 @@ static void load_group(struct loading *loading, struct gt_choice *choice, struct
     for (unsigned i = 0; i < insertion.count; i++) {
         gt_dictionary_free(&insertion.parameters[i].dictionary);
         gt_bytes_free(&insertion.parameters[i].string_ids);
+        gt_bytes_free(&insertion.parameters[i].by_place);
     }
     free(insertion.parameters);
-    gt_bytes_free(&insertion.first_cell);
+    gt_bytes_free(&insertion.template_places);
+    gt_bytes_free(&insertion.row_places);
     gt_bytes_free(&insertion.cells);
 }
 
