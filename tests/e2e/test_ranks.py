@@ -1,5 +1,6 @@
 """Many ranks: their files, their clocks and their stragglers."""
 
+import csv
 import lzma
 import os
 import shutil
@@ -7,7 +8,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from support import harness, planted, reports, workloads
+from support import forge, harness, planted, reports, workloads
 from support.harness import GTRACE
 from support.planted import Rank
 from support.workloads import EPOCH
@@ -162,6 +163,63 @@ def test_each_collective_names_who_came_last(work):
         expected.append((EPOCH + min(starts), max(starts) - min(starts), 5, last))
     keys = "start spread_ns processes last"
     assert reports.rows(work, "collectives", keys, trace="job") == expected
+
+
+def write_process(work, number, items, host="a"):
+    (work.folder / "job").mkdir(exist_ok=True)
+    chunks = [forge.metadata(rank=str(number), host=host, pid="1"), *forge.segment(items)]
+    (work.folder / f"job/{number}.gtrace").write_bytes(forge.trace(*chunks))
+
+
+def test_graph_nodes_that_share_an_id_all_count_in_both_reports(work):
+    """100 launches of 500 nodes. Each hundredth is a collective, which rank 1 reaches late."""
+    for rank in range(2):
+        items = []
+        for launch in range(100):
+            items.append(reports.call("cudaGraphLaunch", 5000 * launch, 5000 * launch + 5, launch + 1))
+            for at in range(5000 * launch + 10, 5000 * launch + 5000, 1000):
+                spans = [("node", at + 4 * i, at + 4 * i + 2 + rank) for i in range(99)]
+                spans.append((planted.ALL_REDUCE, at + 400 + 300 * rank, at + 900))
+                items += [reports.kernel(*span, launch + 1, graph_id=3) for span in spans]
+        write_process(work, rank, items)
+    meetings = reports.rows(work, "collectives", "spread_ns processes last", trace="job")
+    assert meetings == [(300_000, 2, "rank 1")] * 500
+    data = report(work)
+    assert [(row["collectives"], row["last"]) for row in data["rows"]] == [(500, 500), (500, 0)]
+    keys = ("process", "count", "usual_count", "excess_ns")
+    found = [tuple(row[key] for key in keys) for row in data["kernels"]]
+    assert found == [("rank 1", 49_500, 49_500, 49_500_000)]
+
+
+def test_equal_pids_and_ids_join_nothing_across_ranks(work):
+    """All ranks use the same ids, but each for different steps."""
+    steps = 40
+    for rank in range(8):
+        items = []
+        for step in range(steps):
+            at, launch = 3000 * step + 10, 2 * ((step + rank) % steps) + 1
+            came = at + 1000 + rank + 500 * (rank == 5)
+            items += reports.launched("gemm", launch, at, at + 5, came - 1)
+            items += reports.launched(planted.ALL_REDUCE, launch + 1, at + 3, came, at + 2000)
+        write_process(work, rank, items)
+    meetings = reports.rows(work, "collectives", "start spread_ns processes last", trace="job")
+    assert meetings == [
+        (EPOCH + 3_000_000 * step + 1_010_000, 505_000, 8, "rank 5") for step in range(steps)
+    ]
+    data = report(work)
+    assert data["ranks"] == 8
+    assert {rank: (row["collectives"], row["waited_ns"]) for rank, row in by_rank(data).items()} == {
+        rank: (steps, 0 if rank == 5 else steps * (505 - rank) * 1000) for rank in range(8)
+    }
+    assert [(row["process"], row["count"]) for row in data["kernels"]] == [("rank 5", steps)]
+
+
+def test_a_host_name_stays_whole_and_stays_text(work):
+    host = 'a,"b\\' + "c" * 60
+    write_process(work, 0, [reports.kernel("gemm", 1, 2)], host)
+    assert report(work)["rows"][0]["host"] == host
+    [row] = csv.DictReader(reports.text(work, "ranks", "-f", "csv", trace="job").splitlines())
+    assert row["host"] == host
 
 
 def test_noise_and_one_long_stall_make_no_straggler(work):

@@ -95,13 +95,23 @@ void gt_rank_findings_free(struct gt_rank_findings *findings)
     gt_bytes_free(&findings->verdict);
 }
 
+/* A label, as a word would not be escaped. */
+static struct gt_cell host_cell(struct gt_reporter *reporter, size_t process)
+{
+    const char *host = metadata_of(reporter, process, "host");
+    if (!host)
+        return GT_EMPTY;
+    const struct gt_label *label = gt_catalog_label(&reporter->job.catalog, gt_view_of_text(host));
+    gt_check_memory(label);
+    return gt_label_cell(label);
+}
+
 static void print_process(struct gt_reporter *reporter, const struct gt_rank_findings *findings,
                           size_t process)
 {
     static const char *const bases[] = {"not aligned", "reference", "collectives"};
     const struct gt_clock_fit *fit = &findings->fits[process];
     const struct gt_lateness *lateness = gt_lateness_of(findings, process);
-    const char *host = metadata_of(reporter, process, "host");
     uint64_t start = gt_job_process(&reporter->job, process)->trace.index.time.first;
     int64_t offset = (int64_t)(gt_aligned_time(fit, start) - start);
     bool fitted = fit->basis == GT_BY_COLLECTIVES, judged = lateness->collectives;
@@ -113,7 +123,7 @@ static void print_process(struct gt_reporter *reporter, const struct gt_rank_fin
     snprintf(shown_drift, sizeof(shown_drift), "%+.0f", fit->drift * 1e9);
     struct gt_cell offset_cell = as_text ? GT_TEXT(shown_offset) : GT_REAL((double)offset);
     struct gt_cell drift_cell = as_text ? GT_TEXT(shown_drift) : GT_REAL(fit->drift * 1e9);
-    GT_ROW(&reporter->printer, gt_process_cell(reporter, process), host ? GT_TEXT(host) : GT_EMPTY,
+    GT_ROW(&reporter->printer, gt_process_cell(reporter, process), host_cell(reporter, process),
            lateness->is_straggler ? GT_TEXT("straggler") : GT_EMPTY,
            GT_WHOLE(lateness->collectives), GT_WHOLE_IF(judged, lateness->last),
            GT_WHOLE_IF(judged, lateness->late), GT_WHOLE_IF(judged, lateness->waited),
