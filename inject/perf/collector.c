@@ -17,7 +17,7 @@ bool gt_cpu_collector_open(struct gt_cpu_collector *self, struct gt_session *ses
 {
     self->session = session;
     gt_cpu_records_init(&self->records, session->writer, event->fields);
-    self->unwinder = gt_remote_unwinder_create();
+    self->unwinder = gt_sample_unwinder_create();
     self->rings.error = ENOMEM;
     return self->unwinder && gt_rings_open(&self->rings, &event->attributes);
 }
@@ -135,7 +135,7 @@ static void on_mapping(void *context, const struct gt_ring_record *record)
 {
     const struct gt_cpu_collector *self = context;
     if (record->body.size >= 24 && (pid_t)record->sample.pid == self->session->owner)
-        gt_remote_unwinder_note_mapping(self->unwinder, gt_load(record->body.data + 8, 8),
+        gt_sample_unwinder_note_mapping(self->unwinder, gt_load(record->body.data + 8, 8),
                                  gt_load(record->body.data + 16, 8), record->sample.time);
 }
 
@@ -147,7 +147,7 @@ void gt_cpu_collector_begin(struct gt_cpu_collector *self)
 void gt_cpu_collect(struct gt_cpu_collector *self, uint64_t until)
 {
     follow_clock(&self->records.clock_offset);
-    gt_remote_unwinder_refresh(self->unwinder);
+    gt_sample_unwinder_refresh(self->unwinder);
     gt_modules_publish(self->session);
     gt_rings_peek(&self->rings, PERF_RECORD_MMAP, on_mapping, self);
     gt_rings_read(&self->rings, until, on_record, self);

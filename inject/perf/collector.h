@@ -5,11 +5,12 @@
 #include "inject/perf/records.h"
 #include "inject/perf/rings.h"
 #include "inject/perf/unwinder.h"
+#include "inject/session.h"
 
 struct gt_cpu_collector {
     struct gt_session *session;
     struct gt_rings rings;
-    struct gt_remote_unwinder *unwinder;
+    struct gt_sample_unwinder *unwinder;
     struct gt_cpu_records records;
     struct gt_bytes stack;
     struct gt_string_set named_threads; /* in this file */

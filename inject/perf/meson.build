@@ -2,8 +2,10 @@ source_files += files(
   'collector.c',
   'event.c',
   'records.c',
+  'remote.c',
   'rings.c',
   'sample.c',
   'sampler.c',
+  'unwind_rule.c',
   'unwinder.c',
 )

@@ -6,6 +6,7 @@
 
 #include "inject/log.h"
 #include "inject/perf/collector.h"
+#include "inject/perf/remote.h"
 #include "inject/stacks/modules.h"
 #include "inject/window.h"
 #include "writer/base/units.h"
@@ -194,7 +195,7 @@ void gt_sampler_start(void)
     if (*event.shortfall)
         gt_session_warn(session, "%s", event.shortfall);
     if (event.fields & GT_CPU_STACK)
-        gt_remote_unwinder_load(session);
+        gt_remote_load(session);
     start_in_this_process();
     /* A child runs fork handlers in the order of their registration, and ours needs those of the
      * allocator and the module table, which come with their first use. */

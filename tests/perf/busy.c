@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <link.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,6 +28,10 @@ FRAME void outer(uint64_t milliseconds);
 FRAME void *in_thread(void *milliseconds);
 FRAME void descend(uint64_t kibibytes);
 FRAME void on_signal(int);
+FRAME void in_handler(uint64_t);
+FRAME void realigned(uint64_t size);
+FRAME void jittery(uint64_t rounds);
+FRAME void brief(uint64_t size);
 FRAME void with_secret(uint64_t milliseconds);
 FRAME void touch_pages(uint64_t count);
 FRAME void nest(uint64_t depth, uint64_t rounds);
@@ -99,6 +104,52 @@ void on_signal(int)
     KEEP_FRAME();
 }
 
+/* Its frame can be found only through a pointer on the stack. */
+void realigned(uint64_t size)
+{
+    alignas(256) char aligned[256];
+    __asm__ volatile("" : : "r"(aligned), "r"(alloca(size)) : "memory");
+    spin(__func__, USUAL_MILLISECONDS, churn);
+    KEEP_FRAME();
+}
+
+/* Little but a prologue and an epilogue, with a frame that hangs on the frame pointer. */
+void brief(uint64_t size)
+{
+    __asm__ volatile("" : : "r"(alloca(size)) : "memory");
+    churn(1);
+    KEEP_FRAME();
+}
+
+void jittery(uint64_t rounds)
+{
+    __asm__ volatile("" : : "r"(alloca(rounds % 64 + 1)) : "memory");
+    while (rounds--)
+        brief(rounds % 64 + 1);
+}
+
+static void jitter(uint64_t milliseconds)
+{
+    spin(__func__, milliseconds, jittery);
+}
+
+#ifdef __x86_64__
+/* Calls `spin` from code that has no unwind table, as a JIT's has none. */
+static void through_jit(uint64_t keeps_frame_pointer)
+{
+    /* push %rbp; then mov %rsp,%rbp or mov %rcx,%rbp; call *%rcx; pop %rbp; ret */
+    const uint8_t code[] = {0x55, 0x48, 0x89, keeps_frame_pointer ? 0xe5 : 0xcd,
+                            0xff, 0xd1, 0x5d, 0xc3};
+    void *page = mmap(NULL, sizeof(code), PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void (*trampoline)(const char *, uint64_t, void (*)(uint64_t), typeof(spin) *);
+    memcpy(page, code, sizeof(code));
+    mprotect(page, sizeof(code), PROT_READ | PROT_EXEC);
+    memcpy((void *)&trampoline, (void *)&page, sizeof(page));
+    trampoline(__func__, USUAL_MILLISECONDS, churn, spin);
+    KEEP_FRAME();
+}
+#endif
+
 void with_secret(uint64_t milliseconds)
 {
     char secret[] = "open sesame, open sesame";
@@ -139,7 +190,7 @@ static void run_threads(uint64_t)
         pthread_join(threads[--thread_count], NULL);
 }
 
-static void in_handler(uint64_t)
+void in_handler(uint64_t)
 {
     signal(SIGUSR1, on_signal);
     raise(SIGUSR1);
@@ -188,6 +239,17 @@ static void visit(uint64_t milliseconds)
     dlclose(library);
 }
 
+static int spin_once(struct dl_phdr_info *, size_t, void *milliseconds)
+{
+    outer(*(uint64_t *)milliseconds);
+    return 1;
+}
+
+static void hold_linker(uint64_t milliseconds)
+{
+    dl_iterate_phdr(spin_once, &milliseconds);
+}
+
 static void list_files(uint64_t)
 {
     DIR *folder = opendir("/proc/self/fd");
@@ -221,7 +283,11 @@ int main(int, char **argv)
         {"touch", touch_pages},  {"compute", compute},    {"nap", nap},
         {"fork", in_child},      {"exec", exec_rest},     {"load", load},
         {"visit", visit},        {"files", list_files},   {"close", close_files},
-        {"wait", await_line},
+        {"wait", await_line},    {"realign", realigned},  {"jitter", jitter},
+        {"hold", hold_linker},
+#ifdef __x86_64__
+        {"jit", through_jit},
+#endif
     };
     setlinebuf(stdout);
     sem_init(&go, 0, 0);

@@ -1,4 +1,8 @@
-busy_options = {'c_args': ['-O2', '-g', '-fomit-frame-pointer'], 'dependencies': [base_dep, dl_dep]}
+# A sanitizer would add frames and move variables, so it is only linked in.
+busy_options = {
+  'c_args': ['-O2', '-g', '-fomit-frame-pointer', '-fno-sanitize=all'],
+  'dependencies': [base_dep, dl_dep],
+}
 executable('busy', 'busy.c', kwargs: busy_options)
 # As good as preloaded, which a sanitized library cannot be.
 executable(

@@ -74,12 +74,16 @@ static void print_sample(const struct perf_event_attr *event, struct gt_perf_sam
     print_bytes("aux", sample.aux);
 }
 
+static void ignore_file(const struct gt_file *)
+{
+}
+
 int main(int argc, char **argv)
 {
     static struct gt_cpu_records records;
     struct perf_event_attr event;
     struct perf_event_header header;
-    struct gt_writer_options options = {.output.path = argv[1],
+    struct gt_writer_options options = {.output = {.path = argv[1], .on_create = ignore_file},
                                         .buffer_size = GT_KIB(64),
                                         .memory_cap = GT_MIB(8),
                                         .flush_period = GT_SECOND};
