@@ -33,6 +33,7 @@ inject_core = static_library(
     'environment.c',
     'exit_budget.c',
     'flusher.c',
+    'last_thread.c',
     'log.c',
     'nvtx/calls.c',
     'nvtx/collector.c',

@@ -4,6 +4,7 @@
 
 #include "inject/control.h"
 #include "inject/environment.h"
+#include "inject/last_thread.h"
 #include "inject/log.h"
 #include "writer/base/units.h"
 
@@ -189,6 +190,7 @@ static void set_up(struct gt_session *session)
         gt_log(GT_LOG_WARNING, "cannot start a thread; the program runs untraced");
         windows.limit = 0;
     }
+    gt_watch_for_last_thread();
 }
 
 void gt_window_join(struct gt_session *session, const struct gt_window_source *source)

@@ -187,8 +187,14 @@ def test_exit_while_threads_still_launch(work):
 def test_the_library_cannot_finalise_cupti_abort_or_handle_signals(work, unsanitized):
     assert b"cuptiFinalize" not in LIBRARY.read_bytes()
     used = work.run("nm", "-D", "--undefined-only", "--format=just-symbols", LIBRARY).stdout
-    forbidden = {"dlclose", "exit", "abort", "sigaction", "signal", "stdout", "printf", "puts"}
+    forbidden = {"dlclose", "abort", "sigaction", "signal", "stdout", "printf", "puts"}
     assert not forbidden & {name.split("@")[0] for name in used.split()}
+    archives = [*LIBRARY.parent.glob("*.a"), *(harness.BUILD / "writer").glob("*.a")]
+    uses = work.run(
+        "nm", "-A", "-u", *archives, *LIBRARY.parent.glob("libgtinject.so.p/*.o")
+    ).stdout
+    (only_exit,) = [line for line in uses.splitlines() if line.endswith(" U exit")]
+    assert "last_thread" in only_exit
 
 
 @pytest.mark.parametrize("overflow", ["wait", "drop"])

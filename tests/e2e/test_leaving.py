@@ -95,6 +95,16 @@ def test_a_daemon_and_its_parent_get_a_file_each(work, unsanitized):
     assert [count(work, "range", name) for name in work.traces()] == [5, 3]
 
 
+def test_a_program_ends_with_its_last_thread(work, unsanitized):
+    command = [GTRACE, "record", harness.HOST, "ranges=3", "say=main", "leave=pthread_exit"]
+    with work.start(*command, popen={"stdin": subprocess.PIPE}) as process:
+        assert process.stdout.readline() == "main\n"
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(0.6)
+        assert process.communicate(timeout=60)[0] == "the last thread ends\n"
+    assert process.returncode == 0 and count(work, "range") == 8
+
+
 def test_forking_in_mid_chunk(work, unsanitized):
     record(work, "init push=parent fork_often=200", GTRACE_FLUSH_PERIOD="10ms", SIM_LEDGER=None)
     kinds = [work.info(name)["kinds"] for name in work.traces()]

@@ -283,9 +283,19 @@ static void exit_from_handler(const char *unused)
     atexit(exit_at_once);
 }
 
+static void *outlive_main(void *)
+{
+    await_input(NULL);
+    ranges("5");
+    say("the last thread ends");
+    return NULL;
+}
+
 static void leave(const char *how)
 {
     char *shell[] = {"sh", "-c", "exit $STATUS", NULL}, *environment[] = {"STATUS=7", NULL};
+    if (!strcmp(how, "pthread_exit") && !pthread_create(&(pthread_t){}, NULL, outlive_main, NULL))
+        pthread_exit(NULL);
     if (!strcmp(how, "kill"))
         raise(SIGKILL);
     if (!strcmp(how, "_exit"))

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 #include "writer/base/macros.h"
 #include "writer/base/units.h"
@@ -32,6 +33,14 @@ bool gt_thread_is_ours(pid_t thread_id)
         if (started[i] == thread_id)
             return true;
     return false;
+}
+
+unsigned gt_threads_running(void)
+{
+    unsigned count = 0;
+    for (size_t i = 0; i < GT_MIN(started_count, GT_COUNT(started)); i++)
+        count += !tgkill(getpid(), started[i], 0);
+    return count;
 }
 
 void gt_threads_after_fork(void)
