@@ -1,5 +1,8 @@
+subdir('stacks')
+
 decode_lib = static_library(
   'gtdecode-core',
+  stack_sources,
   files(
     'census.c',
     'chain.c',
@@ -25,13 +28,13 @@ decode_lib = static_library(
     'set.c',
     'trace.c',
   ),
-  dependencies: [format_dep, iberty_dep],
+  dependencies: [format_dep, iberty_dep, stack_deps],
   gnu_symbol_visibility: 'hidden',
 )
 # The commands link this statically, so that a copied binary runs anywhere.
-decode_dep = declare_dependency(link_with: decode_lib, dependencies: [format_dep, iberty_dep])
+decode_dep = declare_dependency(link_with: decode_lib, dependencies: [format_dep, iberty_dep, dl_dep])
 
 subdir('analysis')
 subdir('ranks')
-subdir('stacks')
+subdir('export')
 subdir('library')

@@ -83,17 +83,27 @@ static bool explodes(const char *name, size_t length)
     return too_large;
 }
 
-bool gt_demangle(const char *name, struct gt_bytes *out)
+static bool demangle(const char *name, int options, struct gt_bytes *out)
 {
     struct demangling demangling = {.out = out, .began_at = out->size};
     size_t length = strnlen(name, MAX_MANGLED + 1);
     if (strncmp(name, "_Z", 2) != 0 || length > MAX_MANGLED || explodes(name, length))
         return false;
     if (!setjmp(demangling.too_long))
-        if (cplus_demangle_v3_callback(name, OPTIONS, collect, &demangling) && !out->failed)
+        if (cplus_demangle_v3_callback(name, options, collect, &demangling) && !out->failed)
             return true;
     out->size = demangling.began_at;
     return false;
+}
+
+bool gt_demangle(const char *name, struct gt_bytes *out)
+{
+    return demangle(name, OPTIONS, out);
+}
+
+bool gt_demangle_without_parameters(const char *name, struct gt_bytes *out)
+{
+    return demangle(name, OPTIONS & ~DMGL_PARAMS, out);
 }
 
 struct gt_view gt_names_given(const struct gt_names *names, const struct gt_field *field,

@@ -17,6 +17,7 @@ struct gt_reader *gt_reader_create(const struct gt_trace *trace)
     reader->trace = trace;
     reader->generation = 1;
     reader->audit.knows_sequence = true;
+    reader->names.trace = trace;
     reader->names.definitions = &reader->definitions;
     reader->scanner = (struct gt_scanner){.descriptor = trace->descriptor,
                                           .offset = sizeof(struct gt_file_header),
@@ -229,6 +230,16 @@ bool gt_reader_next_definitions(struct gt_reader *reader)
     while (advance(reader))
         if (reader->scanner.header.type == GT_CHUNK_DEFINITIONS)
             return true;
+    return false;
+}
+
+bool gt_reader_segment_has(struct gt_reader *reader, size_t index, const char *kind)
+{
+    gt_reader_seek_segment(reader, index);
+    while (gt_reader_next_definitions(reader))
+        for (unsigned i = 0; i < reader->definitions.layout_count; i++)
+            if (!strcmp(reader->definitions.layouts[i]->name, kind))
+                return true;
     return false;
 }
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "decode/folder.h"
+#include "decode/stacks/symbols.h"
 
 static bool has_parts(const struct gt_set *set)
 {
@@ -141,6 +142,7 @@ bool gt_set_open(struct gt_trace *trace, const char *path, struct gt_error *erro
 {
     struct gt_set *set = calloc(1, sizeof(*set));
     *trace = (struct gt_trace){.path = strdup(path), .descriptor.file = -1, .set = set};
+    trace->symbols = gt_symbols_create();
     if (set) {
         set->newest.descriptor.file = -1;
         trace->descriptor.parts = &set->parts;

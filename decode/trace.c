@@ -10,6 +10,7 @@
 #include "decode/folder.h"
 #include "decode/intake.h"
 #include "decode/set.h"
+#include "decode/stacks/symbols.h"
 #include "writer/base/units.h"
 
 bool gt_fail(struct gt_error *error, const char *format, ...)
@@ -121,6 +122,7 @@ bool gt_trace_adopt(struct gt_trace *trace, const char *path, int descriptor,
                     struct gt_error *error)
 {
     *trace = (struct gt_trace){.path = strdup(path), .descriptor.file = descriptor};
+    trace->symbols = gt_symbols_create();
     if (read_summary(trace, error))
         return true;
     gt_trace_close(trace);
@@ -185,6 +187,7 @@ void gt_trace_close(struct gt_trace *trace)
 {
     close_file(trace);
     gt_set_free(trace->set);
+    gt_symbols_destroy(trace->symbols);
     free(trace->path);
     gt_metadata_free(&trace->metadata);
     gt_index_free(&trace->index);

@@ -8,11 +8,13 @@
 
 struct gt_intake;
 struct gt_set;
+struct gt_symbols;
 
 struct gt_trace {
     char *path;
     struct gt_storage descriptor;
     struct gt_set *set; /* NULL for a single file */
+    struct gt_symbols *symbols;
     uint64_t size;
     unsigned major, minor;
     struct gt_metadata metadata;

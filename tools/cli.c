@@ -12,6 +12,7 @@
 #include "decode/clocks.h"
 #include "decode/folder.h"
 #include "decode/set.h"
+#include "tools/symbol_options.h"
 #include "writer/base/text.h"
 #include "writer/base/units.h"
 #include "writer/format/file_name.h"
@@ -167,6 +168,7 @@ struct gt_trace *gt_open_all_or_die(const char *path, size_t *count)
 
 enum gt_exit gt_judge(const struct gt_trace *trace, uint64_t damaged_places)
 {
+    gt_mention_missing_symbols(trace);
     if (gt_trace_is_complete(trace, damaged_places))
         return GT_EXIT_OK;
     struct gt_bytes reasons = {0};

@@ -40,7 +40,8 @@ void gt_open_or_die(struct gt_trace *trace, const char *path);
 /* Opens and inspects every trace that `path` means, or dies. The caller closes each, and frees
  * the array. */
 struct gt_trace *gt_open_all_or_die(const char *path, size_t *count);
-/* The exit status that the trace's state calls for, with a line on stderr if it is not whole. */
+/* The exit status that the trace's state calls for, with a line on stderr if it is not whole or
+ * if its stacks lacked symbols. */
 enum gt_exit gt_judge(const struct gt_trace *trace, uint64_t damaged_places);
 /* Writes to stdout and frees `text`, or dies. */
 void gt_print_and_free(struct gt_bytes *text);

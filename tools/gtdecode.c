@@ -7,6 +7,7 @@
 #include "decode/print/print.h"
 #include "tools/cli.h"
 #include "tools/filter_options.h"
+#include "tools/symbol_options.h"
 #include "writer/base/units.h"
 
 struct arguments {
@@ -53,7 +54,9 @@ static const struct argp argp = {
            "  gtdecode --follow --kind range trace.gtrace\n"
            "  gtdecode --format csv --kind memcpy trace.gtrace > copies.csv\n\n"
            "Exit status: 0 fine, 2 bad usage or input, 3 the trace is not complete.",
-    .children = (const struct argp_child[]){{&gt_filter_argp, 0, "Choosing records:", 0}, {0}},
+    .children = (const struct argp_child[]){{&gt_filter_argp, 0, "Choosing records:", 0},
+                                            {&gt_symbols_argp, 0, "Stacks:", 0},
+                                            {0}},
 };
 
 static volatile sig_atomic_t interrupted;

@@ -1,6 +1,6 @@
 cli_lib = static_library(
   'gtcli',
-  files('cli.c', 'filter_options.c', 'progress.c'),
+  files('cli.c', 'filter_options.c', 'progress.c', 'symbol_options.c'),
   dependencies: decode_dep,
 )
 cli_dep = declare_dependency(link_with: cli_lib, dependencies: decode_dep)

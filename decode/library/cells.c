@@ -1,6 +1,7 @@
 #include "decode/library/cells.h"
 
 #include "decode/print/value.h"
+#include "decode/stacks/frames.h"
 #include "writer/base/text.h"
 #include "writer/format/chunk.h"
 
@@ -86,7 +87,12 @@ static struct gt_view render(const struct gt_cell_source *source, const uint8_t 
         return (struct gt_view){0};
     gt_bytes_clear(rendered);
     gt_bytes_reserve(rendered, 0);
-    gt_put_value(rendered, GT_SYNTAX_CSV, source->names, field, record);
+    if (gt_field_is_stack(field))
+        gt_put_stack_text(
+            rendered, source->names->trace,
+            gt_definitions_string(source->names->definitions, gt_field_value(field, record)));
+    else
+        gt_put_value(rendered, GT_SYNTAX_CSV, source->names, field, record);
     source->dictionary->failed |= rendered->failed;
     return gt_view_of(rendered);
 }

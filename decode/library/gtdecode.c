@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "decode/reader.h"
+#include "decode/stacks/frames.h"
 
 struct gtdecode {
     struct gt_trace trace;
@@ -18,6 +19,7 @@ struct gtdecode {
     const struct gt_layout *layout; /* NULL when not at a record */
     alignas(8) uint8_t record[GT_MAX_RECORD_BYTES];
     char inline_text[GT_MAX_RECORD_BYTES + 1];
+    struct gt_bytes stack_text;
 };
 
 struct gtdecode *gtdecode_open(const char *path, char *error, size_t error_size)
@@ -40,6 +42,7 @@ void gtdecode_close(struct gtdecode *trace)
         return;
     gt_reader_destroy(trace->reader);
     gt_trace_close(&trace->trace);
+    gt_bytes_free(&trace->stack_text);
     free(trace);
 }
 
@@ -124,11 +127,26 @@ static const char *terminated(struct gtdecode *trace, const struct gt_field *fie
     return memcpy(trace->inline_text, text.data, text.size);
 }
 
+static const char *stack_text(struct gtdecode *trace, const struct gt_field *field)
+{
+    struct gt_bytes *text = &trace->stack_text;
+    struct gt_view stack =
+        gt_definitions_string(&trace->reader->definitions, gt_field_value(field, trace->record));
+    if (!stack.data)
+        return NULL;
+    gt_bytes_clear(text);
+    gt_put_stack_text(text, &trace->trace, stack);
+    gt_bytes_put_byte(text, 0);
+    return text->failed ? NULL : (const char *)text->data;
+}
+
 const char *gtdecode_text(struct gtdecode *trace, const char *name)
 {
     const struct gt_field *field = find(trace, name);
     if (!field)
         return NULL;
+    if (gt_field_is_stack(field))
+        return stack_text(trace, field);
     return terminated(trace, field, gt_names_given(&trace->reader->names, field, trace->record));
 }
 

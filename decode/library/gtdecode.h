@@ -40,7 +40,8 @@ const char *gtdecode_kind(const struct gtdecode *trace);
 bool gtdecode_is_note(const struct gtdecode *trace);
 /* Reads a numeric field; signed ones are sign-extended. False if the record has no such field. */
 bool gtdecode_number(const struct gtdecode *trace, const char *field, uint64_t *value);
-/* A string field's text or an enum field's word, NUL-terminated. NULL if there is none. */
+/* A string field's text, an enum field's word, or a stack as "f (a.c:3) <- main (a.c:9)",
+ * NUL-terminated. NULL if there is none. */
 const char *gtdecode_text(struct gtdecode *trace, const char *field);
 /* The record's name, demangled if it is a C++ symbol. NULL if it has none. */
 const char *gtdecode_demangled(struct gtdecode *trace);

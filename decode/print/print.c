@@ -7,6 +7,7 @@
 #include "decode/print/line.h"
 #include "decode/print/outlet.h"
 #include "decode/print/unended.h"
+#include "decode/stacks/symbols.h"
 
 struct entry {
     uint64_t start;
@@ -182,6 +183,8 @@ static void print_all(struct printer *printer)
              !printer->outlet.error && (block = gt_reader_next(line->reader));) {
             if (line->options->kinds_found)
                 find_kinds(printer);
+            if (line->options->follower)
+                gt_symbols_learn(line->reader);
             if (!print_block(printer, block))
                 gt_reader_reject_block(line->reader);
         }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "decode/stacks/frames.h"
 #include "writer/base/text.h"
 
 void gt_put_string(struct gt_bytes *out, enum gt_syntax syntax, struct gt_view text)
@@ -34,6 +35,21 @@ static void put_hex(struct gt_bytes *out, enum gt_syntax syntax, struct gt_view 
     for (size_t i = 0; room && i < 2 * bytes.size; i++)
         room[i] = (uint8_t)"0123456789abcdef"[bytes.data[i / 2] >> (i % 2 ? 0 : 4) & 15];
     put_if_json(out, syntax, '"');
+}
+
+static void put_stack(struct gt_bytes *out, enum gt_syntax syntax, const struct gt_trace *trace,
+                      struct gt_view stack)
+{
+    struct gt_bytes text = {};
+    if (stack.data && syntax == GT_SYNTAX_JSON) {
+        gt_put_stack_json(out, trace, stack);
+        return;
+    }
+    if (stack.data)
+        gt_put_stack_text(&text, trace, stack);
+    gt_put_string(out, syntax, gt_view_of(&text));
+    out->failed |= text.failed;
+    gt_bytes_free(&text);
 }
 
 /* A number in place of a word is a JSON string too, so that a column keeps one type. */
@@ -100,6 +116,9 @@ void gt_put_value(struct gt_bytes *out, enum gt_syntax syntax, const struct gt_n
 {
     if (field->type == GT_TYPE_STRING || field->type == GT_TYPE_CHARS) {
         gt_put_string(out, syntax, gt_names_given(names, field, record));
+    } else if (gt_field_is_stack(field)) {
+        put_stack(out, syntax, names->trace,
+                  gt_definitions_string(names->definitions, gt_field_value(field, record)));
     } else if (field->type == GT_TYPE_BLOB) {
         put_hex(out, syntax,
                 gt_definitions_string(names->definitions, gt_field_value(field, record)));

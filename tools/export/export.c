@@ -3,21 +3,19 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
-#include <unistd.h>
 
 #include "tools/cli.h"
 #include "tools/commands.h"
 #include "tools/export/destination.h"
-#include "tools/filter_options.h"
 #include "tools/progress.h"
 #include "tools/report/job_files.h"
+#include "tools/report/job_options.h"
 #include "writer/base/units.h"
 
 #define SMALLEST_PART GT_KIB(256)
 
 enum {
-    OPTION_RANGE = 0x200,
-    OPTION_SPLIT,
+    OPTION_SPLIT = 0x200,
     OPTION_FORCE,
     OPTION_NO_ALIGN,
 };
@@ -43,14 +41,12 @@ static const struct {
 static struct {
     enum format format;
     struct gt_destination destination;
-    struct gt_filter_options filter;
+    struct gt_job_options input;
     struct gt_query query;
     struct gt_job job;
     struct gt_export export;
     struct gt_clock_fit *clocks;
     bool keeps_clocks;
-    char **paths;
-    int path_count;
     char default_name[NAME_MAX + 32];
 } chosen = {NOT_GIVEN};
 
@@ -62,34 +58,15 @@ static const struct argp_option options[] = {
      "with the format's extension, in this folder)"},
     {"force", OPTION_FORCE, 0, 0, "Replace the file OUT if it exists"},
     {"split", OPTION_SPLIT, "SIZE", 0, "Write a folder of parts of at most SIZE, such as 500M"},
-    {"range", OPTION_RANGE, "PATTERN", 0,
-     "Only what was called or launched inside a range that matches. May be repeated"},
-    {"device", 'd', "ID,...", 0, "Only work on these GPUs"},
     {"no-align", OPTION_NO_ALIGN, 0, 0, "Leave each host's times on its own clock"},
     {0},
 };
-
-static void add_devices(char *list)
-{
-    for (char *item; (item = strsep(&list, ","));) {
-        uint64_t *device = gt_bytes_extend(&chosen.export.devices, sizeof(*device));
-        gt_check_memory(device);
-        if (!gt_parse_count(item + strspn(item, " "), device))
-            gt_die("--device is '%s' but must be a GPU's number", item);
-    }
-}
 
 static error_t parse(int key, char *argument, struct argp_state *state)
 {
     switch (key) {
     case ARGP_KEY_INIT:
-        state->child_inputs[0] = &chosen.filter;
-        return 0;
-    case ARGP_KEY_NO_ARGS:
-        gt_die("no trace file given; see --help");
-    case ARGP_KEY_ARGS:
-        chosen.paths = state->argv + state->next;
-        chosen.path_count = state->argc - state->next;
+        state->child_inputs[0] = &chosen.input;
         return 0;
     case 'f':
         chosen.format = gt_choose("--format", argument, format_names);
@@ -98,12 +75,6 @@ static error_t parse(int key, char *argument, struct argp_state *state)
         if (!*argument)
             gt_die("-o needs a name");
         chosen.destination.path = argument;
-        return 0;
-    case 'd':
-        add_devices(argument);
-        return 0;
-    case OPTION_RANGE:
-        gt_check_memory(gt_filter_add_name(&chosen.query.ranges, argument));
         return 0;
     case OPTION_SPLIT:
         if (!gt_parse_size(argument, &chosen.export.part_size) ||
@@ -157,7 +128,7 @@ static void open_destination(void)
     destination->must_seek = chosen.format == SQLITE;
     if (!destination->path)
         destination->path =
-            name_after(chosen.paths[0], destination->extension, destination->is_folder);
+            name_after(chosen.input.paths[0], destination->extension, destination->is_folder);
     gt_destination_open(*destination, &chosen.job);
 }
 
@@ -214,7 +185,7 @@ static enum gt_exit finish(const struct gt_export *export)
 
 int gt_command_export(int argc, char **argv)
 {
-    static const struct argp_child children[] = {{&gt_filter_argp}, {0}};
+    static const struct argp_child children[] = {{&gt_job_argp}, {0}};
     static const struct argp argp = {
         options, parse, "FILE...",
         "Writes traces for Perfetto, for readers of PyTorch's JSON, or as an SQLite database. "
@@ -228,17 +199,15 @@ int gt_command_export(int argc, char **argv)
     gt_parse_arguments(&argp, argc, argv, 0, NULL);
     if (chosen.format == NOT_GIVEN)
         chosen.format = format_by_name(chosen.destination.path);
-    gt_job_start(&chosen.job, &chosen.query);
-    for (int i = 0; i < chosen.path_count; i++)
-        gt_add_traces(&chosen.job, chosen.paths[i]);
+    gt_open_job(&chosen.job, &chosen.query, &chosen.input);
     open_destination();
-    chosen.job.progress = isatty(STDERR_FILENO) ? gt_progress_show : NULL;
-    gt_filter_options_resolve(&chosen.filter, align_clocks());
+    gt_filter_options_resolve(&chosen.input.filter, align_clocks());
 
     export->job = &chosen.job;
     export->process_names = gt_name_processes(&chosen.job);
     export->clocks = chosen.clocks;
-    export->filter = chosen.filter.filter;
+    export->filter = chosen.input.filter.filter;
+    export->devices = chosen.input.devices;
     export->create = gt_destination_create;
     formats[chosen.format].run(export);
     enum gt_exit status = finish(export);

@@ -3,6 +3,7 @@ gtrace_sources += files(
   'grid.c',
   'html.c',
   'job_files.c',
+  'job_options.c',
   'lanes.c',
   'listings.c',
   'page_tables.c',

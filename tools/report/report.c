@@ -7,16 +7,14 @@
 
 #include "tools/cli.h"
 #include "tools/commands.h"
-#include "tools/filter_options.h"
-#include "tools/progress.h"
 #include "tools/report/job_files.h"
+#include "tools/report/job_options.h"
 #include "tools/report/reports.h"
 #include "writer/base/units.h"
 
 enum {
     TERMINAL_ROWS = 40,
-    OPTION_RANGE = 0x200,
-    OPTION_NAMES,
+    OPTION_NAMES = 0x200,
     OPTION_COMM,
     OPTION_STEP,
 };
@@ -77,11 +75,9 @@ static const struct report {
 /* Static, so that all of it stays reachable when the command dies. */
 static struct {
     const struct report *report;
-    struct gt_filter_options filter;
+    struct gt_job_options input;
     struct gt_query query;
     struct gt_reporter reporter;
-    char **paths;
-    int path_count;
 } chosen;
 
 static const struct argp_option options[] = {
@@ -90,9 +86,6 @@ static const struct argp_option options[] = {
     {"limit", 'l', "N", 0,
      "At most N rows, or 0 for all. The default is 40 on a terminal, else all"},
     {"names", OPTION_NAMES, "FORM", 0, "Group and show kernels by short, full or mangled name"},
-    {"range", OPTION_RANGE, "PATTERN", 0,
-     "Only what was called or launched inside a range that matches. May be repeated"},
-    {"device", 'd', "ID,...", 0, "Only work on these GPUs"},
     {"comm", OPTION_COMM, "PATTERN", 0,
      "Kernels that count as communication, in place of the usual ones. May be repeated"},
     {"step", OPTION_STEP, "PATTERN", 0, "The range that marks a step"},
@@ -115,13 +108,7 @@ static error_t parse(int key, char *argument, struct argp_state *state)
     struct gt_query *query = &chosen.query;
     switch (key) {
     case ARGP_KEY_INIT:
-        state->child_inputs[0] = &chosen.filter;
-        return 0;
-    case ARGP_KEY_NO_ARGS:
-        gt_die("no trace file given; see --help");
-    case ARGP_KEY_ARGS:
-        chosen.paths = state->argv + state->next;
-        chosen.path_count = state->argc - state->next;
+        state->child_inputs[0] = &chosen.input;
         return 0;
     case 'r':
         if (chosen.report)
@@ -136,15 +123,9 @@ static error_t parse(int key, char *argument, struct argp_state *state)
             gt_die("--limit is '%s' but must be a number of rows", argument);
         chosen.reporter.limit_given = true;
         return 0;
-    case 'd':
-        gt_add_numbers(&query->devices, "--device", "GPU", argument);
-        return 0;
     case OPTION_NAMES:
         query->naming = gt_choose("--names", argument, namings);
         printer->whole_names = true;
-        return 0;
-    case OPTION_RANGE:
-        gt_check_memory(gt_filter_add_name(&query->ranges, argument));
         return 0;
     case OPTION_COMM:
         gt_check_memory(gt_filter_add_name(&query->communication, argument));
@@ -259,7 +240,7 @@ static void keep_freed_memory(void)
 
 int gt_command_report(int argc, char **argv)
 {
-    static const struct argp_child children[] = {{&gt_filter_argp}, {0}};
+    static const struct argp_child children[] = {{&gt_job_argp}, {0}};
     static const struct argp argp = {
         options,
         parse,
@@ -278,19 +259,17 @@ int gt_command_report(int argc, char **argv)
     struct gt_reporter *reporter = &chosen.reporter;
     struct gt_query *query = &chosen.query;
 
-    gt_job_start(&reporter->job, query);
-    for (int i = 0; i < chosen.path_count; i++)
-        gt_add_traces(&reporter->job, chosen.paths[i]);
+    gt_open_job(&reporter->job, query, &chosen.input);
     if (gt_job_size(&reporter->job) > 1)
         keep_freed_memory();
-    gt_filter_options_resolve(&chosen.filter, reporter->job.time.first);
-    query->filter = chosen.filter.filter;
+    gt_filter_options_resolve(&chosen.input.filter, reporter->job.time.first);
+    query->filter = chosen.input.filter.filter;
+    query->devices = chosen.input.devices;
     query->named_classes = report->named_classes;
     query->keep_counters = report->quirks & KEEPS_COUNTERS;
     refuse_idle_filters(report, query);
     reporter->is_filtered = has_filters(query);
     reporter->process_names = gt_name_processes(&reporter->job);
-    reporter->job.progress = isatty(STDERR_FILENO) ? gt_progress_show : NULL;
     prepare_printer(reporter);
 
     gt_print_fact(&reporter->printer, "report", GT_TEXT(report->name));

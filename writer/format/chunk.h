@@ -18,6 +18,7 @@ enum gt_chunk_type {
     GT_CHUNK_DEFINITIONS = 2,
     GT_CHUNK_RECORDS = 3,
     GT_CHUNK_CLOSING = 4,
+    GT_CHUNK_SYMBOLS = 5,
 };
 
 struct gt_file_header {

@@ -1,0 +1,24 @@
+export_deps = [ranks_dep, dependency('sqlite3', version: '>=3.31')]
+export_lib = static_library(
+  'gtexport',
+  files(
+    '../library/cells.c',
+    '../library/tables.c',
+    'choice.c',
+    'chrome.c',
+    'courier.c',
+    'database.c',
+    'feed.c',
+    'look.c',
+    'perfetto.c',
+    'spans.c',
+    'sqlite.c',
+    'survey.c',
+    'timeline.c',
+    'tracks.c',
+    'views.c',
+  ),
+  dependencies: export_deps,
+  gnu_symbol_visibility: 'hidden',
+)
+export_dep = declare_dependency(link_with: export_lib, dependencies: export_deps)
