@@ -36,5 +36,6 @@ decode_dep = declare_dependency(link_with: decode_lib, dependencies: [format_dep
 
 subdir('analysis')
 subdir('ranks')
+subdir('profile')
 subdir('export')
 subdir('library')

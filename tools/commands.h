@@ -10,4 +10,5 @@ int gt_command_report(int argc, char **argv);
 int gt_command_diff(int argc, char **argv);
 int gt_command_baseline(int argc, char **argv);
 int gt_command_export(int argc, char **argv);
+int gt_command_symbolize(int argc, char **argv);
 int gt_command_doctor(int argc, char **argv);

@@ -15,6 +15,7 @@ static const struct command {
     {"baseline", gt_command_baseline, "Sum up runs in a small file for diff"},
     {"export", gt_command_export, "Write a trace for a viewer or a database"},
     {"import", gt_command_import, "Turn another profiler's file into a trace"},
+    {"symbolize", gt_command_symbolize, "Store the names of its stacks' frames in a trace"},
     {"info", gt_command_info, "Say what a trace holds, and whether it is complete"},
     {"doctor", gt_command_doctor, "Say what can be captured here, and how to mend the rest"},
 };

@@ -15,6 +15,7 @@ bool gt_find_gap(uint64_t *busy_until, const struct gt_event *work, const struct
     *gap = (struct gt_gap){start, work->start - start, GT_GAP_UNKNOWN};
     if (!launch)
         return true;
+    gap->thread = launch->call->thread;
     uint64_t late = gt_after(GT_MIN(launch->start, work->start), start);
     uint64_t queued = gt_after(work->start, GT_MAX(launch->end, start));
     uint64_t waited = queued > LONGEST_LATENCY ? queued : 0, latency = gap->length - late - waited;
@@ -41,13 +42,23 @@ static void look_for_gap(void *self, const struct gt_event *work, const struct g
     uint64_t *busy_until =
         gt_keyed_item(&finder->busy_until, work->trait->device, sizeof(uint64_t));
     finder->summing.observer.failed |= !busy_until;
-    if (busy_until && gt_find_gap(busy_until, work, launch, &gap))
+    if (!busy_until || !gt_find_gap(busy_until, work, launch, &gap))
+        return;
+    struct gt_totals *totals = finder->summing.totals;
+    struct gt_total_key key = {.range = gap.range, .tag = gap.cause};
+    if (totals)
+        gt_totals_queue(totals, gt_totals_find(totals, key), gap.length);
+    if (finder->sink)
         finder->sink(finder->context, finder->summing.observer.process, &gap, work);
 }
 
 static void forget_devices(void *self)
 {
-    gt_keyed_free(&((struct finder *)self)->busy_until);
+    struct finder *finder = self;
+    const struct gt_observer *observer = &finder->summing.observer;
+    gt_keyed_free(&finder->busy_until);
+    if (observer->process + 1 == gt_job_size(observer->job))
+        finder->sink = NULL; /* medians may take more passes */
 }
 
 static const struct gt_observer gap_observer = {
@@ -59,15 +70,8 @@ bool gt_list_gaps(struct gt_job *job, gt_gap_sink *sink, void *context)
     return gt_replay_for(job, &finder.summing.observer);
 }
 
-static void add_gap(void *totals, size_t process, const struct gt_gap *gap,
-                    const struct gt_event *next)
+bool gt_sum_gaps(struct gt_job *job, struct gt_totals *totals, gt_gap_sink *sink, void *context)
 {
-    struct gt_total_key key = {.range = gap->range, .tag = gap->cause};
-    gt_totals_queue(totals, gt_totals_find(totals, key), gap->length);
-}
-
-bool gt_sum_gaps(struct gt_job *job, struct gt_totals *totals)
-{
-    struct finder finder = {{gap_observer, totals}, add_gap, totals};
+    struct finder finder = {{gap_observer, totals}, sink, context};
     return gt_sum_by_replay(job, &finder.summing);
 }

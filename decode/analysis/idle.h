@@ -14,6 +14,7 @@ struct gt_gap {
     uint64_t start, length;
     enum gt_gap_cause cause;
     const struct gt_trait *range; /* where the host was, or NULL */
+    uint64_t thread;              /* that launched the work after it, or 0 */
 };
 
 /* Moves a device's `busy_until`, which starts at 0, past `work`. True if a gap came before it. */
@@ -24,5 +25,5 @@ typedef void gt_gap_sink(void *context, size_t process, const struct gt_gap *gap
                          const struct gt_event *next);
 /* Each gap, by process and then in time order. */
 bool gt_list_gaps(struct gt_job *job, gt_gap_sink *sink, void *context);
-/* Gaps by range, with the cause in `key.tag`. */
-bool gt_sum_gaps(struct gt_job *job, struct gt_totals *totals);
+/* Gaps by range, with the cause in `key.tag`. `sink`, if given, also gets each gap once. */
+bool gt_sum_gaps(struct gt_job *job, struct gt_totals *totals, gt_gap_sink *sink, void *context);

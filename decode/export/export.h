@@ -8,19 +8,28 @@ struct gt_export_file {
     int descriptor;   /* the export closes it */
 };
 
+enum gt_weight {
+    GT_WEIGHT_GPU,
+    GT_WEIGHT_CPU,
+    GT_WEIGHT_ANY, /* the first of them that the job has stacks for */
+};
+
 /* Set the members down to `create`, and zero the rest. */
 struct gt_export {
-    struct gt_job *job; /* its query holds only range patterns */
+    struct gt_job *job; /* its query holds only range patterns, but for stacks all filters */
     const struct gt_label **process_names;
     const struct gt_clock_fit *clocks; /* by process */
     struct gt_filter filter;           /* its window is on the common clock */
     struct gt_bytes devices;           /* uint64_t */
     uint64_t part_size;                /* 0 for no split */
+    enum gt_weight weight;             /* of stacks */
+    bool with_lines;                   /* in folded stacks */
     /* An empty file for the next part. `process` is NULL if the file is the whole job's. */
     struct gt_export_file (*create)(const struct gt_process *process);
 
     uint64_t records; /* written */
     uint64_t untimed; /* chosen, but with no place on a timeline */
+    bool shortened_stacks;
     bool failed;
     struct gt_error error;
 };
@@ -28,6 +37,8 @@ struct gt_export {
 void gt_export_perfetto(struct gt_export *export);
 void gt_export_chrome(struct gt_export *export);
 void gt_export_sqlite(struct gt_export *export);
+void gt_export_folded(struct gt_export *export);
+void gt_export_pprof(struct gt_export *export);
 
 /* Keeps the first cause. */
 static inline void gt_export_fail(struct gt_export *export, const char *cause)

@@ -5,7 +5,9 @@
 #include <stdlib.h>
 
 #include "decode/analysis/naming.h"
+#include "decode/export/survey.h"
 #include "decode/print/value.h"
+#include "decode/stacks/frames.h"
 
 #define OF(figure) (1u << GT_FIGURE_##figure)
 
@@ -24,6 +26,7 @@ static enum gt_figure figure_of(const struct gt_layout *layout)
         {"memcpy2", GT_FIGURE_COPY},
         {"memset", GT_FIGURE_MEMSET},
         {"synchronization", GT_FIGURE_WAIT},
+        {"cpu_sample", GT_FIGURE_SAMPLE},
         {"memory2", GT_FIGURE_ALLOCATION},
         {"environment", GT_FIGURE_POWER},
     };
@@ -62,7 +65,8 @@ void gt_sketch_layout(struct gt_sketch *sketch, const struct gt_layout *layout)
         {GT_DETAIL_SOURCE_KIND, OF(COPY), "src_kind"},
         {GT_DETAIL_MEMORY_KIND, OF(COPY), "dst_kind"},
         {GT_DETAIL_MEMORY_KIND, OF(MEMSET) | OF(ALLOCATION), "memory_kind"},
-        {GT_DETAIL_THREAD, HOST, "thread_id"},
+        {GT_DETAIL_STACK, OF(SAMPLE), "stack"},
+        {GT_DETAIL_THREAD, HOST | OF(SAMPLE), "thread_id"},
         {GT_DETAIL_DEVICE, WORK | OF(ALLOCATION) | OF(POWER), "device_id"},
         {GT_DETAIL_CONTEXT, WORK | OF(WAIT), "context_id"},
         {GT_DETAIL_STREAM, WORK | OF(WAIT), "stream_id"},
@@ -184,10 +188,19 @@ struct gt_look *gt_look_create(const struct gt_sketch *sketch, const uint8_t *re
 {
     gt_bytes_clear(scratch);
     gt_bytes_reserve(scratch, 0);
-    put_title(scratch, sketch, record, names);
+    struct gt_view stack = gt_definitions_string(
+        names->definitions, gt_value_or_zero(sketch->fields[GT_DETAIL_STACK], record));
+    if (stack.size > 1)
+        gt_put_leaf_name(scratch, names->trace, stack);
+    else
+        put_title(scratch, sketch, record, names);
+    size_t title_size = scratch->size;
+    if (stack.data)
+        gt_put_stack_text(scratch, names->trace, stack);
     if (scratch->failed)
         return NULL;
-    struct gt_view title = gt_view_of(scratch), kind = gt_view_of_text(sketch->layout->name);
+    struct gt_view title = {scratch->data, title_size}, kind = gt_view_of_text(sketch->layout->name);
+    stack = (struct gt_view){scratch->data + title_size, scratch->size - title_size};
     struct gt_view domain = given(sketch, GT_DETAIL_DOMAIN, record, names);
     struct gt_view symbol = given(sketch, GT_DETAIL_NAME, record, names);
     if (sketch->figure != GT_FIGURE_KERNEL || !symbol.data ||
@@ -196,13 +209,14 @@ struct gt_look *gt_look_create(const struct gt_sketch *sketch, const uint8_t *re
     if (sketch->figure == GT_FIGURE_RANGE)
         kind = gt_view_of_text("range");
     struct gt_look *look =
-        calloc(1, sizeof(*look) + title.size + kind.size + domain.size + symbol.size + 4);
+        calloc(1, sizeof(*look) + scratch->size + kind.size + domain.size + symbol.size + 5);
     if (!look)
         return NULL;
     uint8_t *room = look->text;
     look->title = keep(&room, title);
     look->kind = keep(&room, kind);
     look->domain = keep(&room, domain);
+    look->stack = keep(&room, stack);
     look->symbol = keep(&room, symbol);
     for (unsigned detail = 0; detail < GT_DETAIL_COUNT; detail++) {
         const struct gt_field *field = sketch->fields[detail];

@@ -15,6 +15,7 @@ enum gt_figure {
     GT_FIGURE_MEMSET,
     GT_FIGURE_WAIT,
     GT_FIGURE_OTHER, /* any other kind that has a start and an end */
+    GT_FIGURE_SAMPLE,
     GT_FIGURE_ALLOCATION,
     GT_FIGURE_POWER,
     GT_FIGURE_NONE,
@@ -23,6 +24,7 @@ enum gt_figure {
 enum gt_detail {
     GT_DETAIL_NAME,
     GT_DETAIL_DOMAIN,
+    GT_DETAIL_STACK,
     GT_DETAIL_VARIANT, /* a style, direction, operation or type */
     GT_DETAIL_SOURCE_KIND,
     GT_DETAIL_MEMORY_KIND,
@@ -61,6 +63,7 @@ struct gt_look {
     struct gt_view kind, title;
     struct gt_view symbol; /* a kernel's mangled name; `data` is NULL if the title is that */
     struct gt_view domain; /* `data` is NULL for none */
+    struct gt_view stack;  /* likewise */
     bool launches, frees;
     bool floats; /* a range that need not nest */
 

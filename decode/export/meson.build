@@ -1,4 +1,4 @@
-export_deps = [ranks_dep, dependency('sqlite3', version: '>=3.31')]
+export_deps = [ranks_dep, profile_dep, dependency('zlib'), dependency('sqlite3', version: '>=3.31')]
 export_lib = static_library(
   'gtexport',
   files(
@@ -9,8 +9,11 @@ export_lib = static_library(
     'courier.c',
     'database.c',
     'feed.c',
+    'folded.c',
     'look.c',
     'perfetto.c',
+    'pprof.c',
+    'profile.c',
     'spans.c',
     'sqlite.c',
     'survey.c',

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "decode/export/protobuf.h"
 #include "decode/export/timeline.h"
 #include "decode/library/cells.h"
 
@@ -22,7 +23,6 @@ enum { PROCESS_PID = 1, PROCESS_NAME = 6 };
 enum { THREAD_PID = 1, THREAD_TID = 2, THREAD_NAME = 5 };
 enum { COUNTER_UNIT = 3, COUNTER_UNIT_NAME = 6, UNIT_COUNT = 2, UNIT_BYTES = 3 };
 enum { INTERNED_ID = 1, INTERNED_TEXT = 2 };
-enum { WIRE_VARINT = 0, WIRE_FIXED = 1, WIRE_SIZED = 2 };
 /* clang-format on */
 
 enum pool {
@@ -62,12 +62,12 @@ struct perfetto {
 
 static inline uint8_t *write_number(uint8_t *out, unsigned field, uint64_t value)
 {
-    return gt_varint_write(gt_varint_write(out, field << 3 | WIRE_VARINT), value);
+    return gt_varint_write(gt_varint_write(out, field << 3 | GT_WIRE_VARINT), value);
 }
 
 static inline uint8_t *write_fixed(uint8_t *out, unsigned field, uint64_t value)
 {
-    out = gt_varint_write(out, field << 3 | WIRE_FIXED);
+    out = gt_varint_write(out, field << 3 | GT_WIRE_FIXED);
     gt_store(out, 8, value);
     return out + 8;
 }
@@ -80,7 +80,7 @@ static inline uint8_t *write_timestamp(uint8_t *out, uint64_t time)
     uint64_t bits = (time & 0xfffffff) | (time >> 28 & 0xfffffff) << 32;
     bits = (bits & 0x00003fff00003fff) | (bits & 0x0fffc0000fffc000) << 2;
     bits = (bits & 0x007f007f007f007f) | (bits & 0x3f803f803f803f80) << 1;
-    out[0] = PACKET_TIMESTAMP << 3 | WIRE_VARINT;
+    out[0] = PACKET_TIMESTAMP << 3 | GT_WIRE_VARINT;
     gt_store(out + 1, 8, bits | 0x8080808080808080);
     return gt_varint_write(out + 9, time >> 56);
 }
@@ -88,7 +88,7 @@ static inline uint8_t *write_timestamp(uint8_t *out, uint64_t time)
 /* A nested message under 128 bytes. Returns where its content starts. */
 static inline uint8_t *open_message(uint8_t *out, unsigned field)
 {
-    *out = (uint8_t)(field << 3 | WIRE_SIZED);
+    *out = (uint8_t)(field << 3 | GT_WIRE_SIZED);
     return out + 2;
 }
 
@@ -104,26 +104,6 @@ static inline uint8_t *write_annotation(uint8_t *out, uint64_t key, unsigned fie
     return close_message(out, write_number(write_number(out, ANNOTATION_NAME, key), field, value));
 }
 
-static void put_number(struct gt_bytes *out, unsigned field, uint64_t value)
-{
-    gt_bytes_put_varint(out, field << 3 | WIRE_VARINT);
-    gt_bytes_put_varint(out, value);
-}
-
-static void put_sized(struct gt_bytes *out, unsigned field, struct gt_view content)
-{
-    gt_bytes_put_varint(out, field << 3 | WIRE_SIZED);
-    gt_bytes_put_sized(out, content.data, content.size);
-}
-
-/* Empties `message` into a field of `out`. */
-static void put_message(struct gt_bytes *out, unsigned field, struct gt_bytes *message)
-{
-    put_sized(out, field, gt_view_of(message));
-    out->failed |= message->failed;
-    gt_bytes_clear(message);
-}
-
 /* Protobuf's strings must be UTF-8, which a dictionary's are. */
 static void put_string(struct perfetto *perfetto, struct gt_bytes *out, unsigned field,
                        struct gt_view text)
@@ -131,13 +111,13 @@ static void put_string(struct perfetto *perfetto, struct gt_bytes *out, unsigned
     gt_dictionary_clear(&perfetto->escaper);
     if (gt_export_has_memory(perfetto->drawing.export,
                              gt_dictionary_add(&perfetto->escaper, text) != GT_NO_ID))
-        put_sized(out, field, gt_string_list_get(&perfetto->escaper.words.list, 0));
+        gt_proto_sized(out, field, gt_string_list_get(&perfetto->escaper.words.list, 0));
 }
 
 static void send_packet(struct perfetto *perfetto)
 {
-    put_number(&perfetto->packet, PACKET_SEQUENCE, 1);
-    put_message(&perfetto->drawing.out, TRACE_PACKET, &perfetto->packet);
+    gt_proto_number(&perfetto->packet, PACKET_SEQUENCE, 1);
+    gt_proto_message(&perfetto->drawing.out, TRACE_PACKET, &perfetto->packet);
 }
 
 static uint64_t intern(struct perfetto *perfetto, enum pool pool, struct gt_view text)
@@ -146,10 +126,10 @@ static uint64_t intern(struct perfetto *perfetto, enum pool pool, struct gt_view
     uint32_t known = gt_string_list_count(words);
     uint32_t id = gt_dictionary_add(&perfetto->pools[pool], text);
     if (gt_export_has_memory(perfetto->drawing.export, id != GT_NO_ID) && id == known) {
-        put_number(&perfetto->inner, INTERNED_ID, id + 1);
-        put_sized(&perfetto->inner, INTERNED_TEXT, gt_string_list_get(words, id));
-        put_message(&perfetto->message, pool_fields[pool], &perfetto->inner);
-        put_message(&perfetto->packet, PACKET_INTERNED, &perfetto->message);
+        gt_proto_number(&perfetto->inner, INTERNED_ID, id + 1);
+        gt_proto_sized(&perfetto->inner, INTERNED_TEXT, gt_string_list_get(words, id));
+        gt_proto_message(&perfetto->message, pool_fields[pool], &perfetto->inner);
+        gt_proto_message(&perfetto->packet, PACKET_INTERNED, &perfetto->message);
         send_packet(perfetto);
     }
     return (uint64_t)id + 1;
@@ -159,7 +139,7 @@ static void reset_state(struct gt_drawing *drawing)
 {
     struct perfetto *perfetto = (struct perfetto *)drawing;
     perfetto->state++;
-    put_number(&perfetto->packet, PACKET_FLAGS, STATE_CLEARED);
+    gt_proto_number(&perfetto->packet, PACKET_FLAGS, STATE_CLEARED);
     send_packet(perfetto);
     for (size_t i = 0; i < POOL_COUNT; i++)
         gt_dictionary_clear(&perfetto->pools[i]);
@@ -200,12 +180,12 @@ static void describe_process(struct gt_drawing *drawing)
     gt_bytes_printf(&name, "%s%s%s%s%s", drawing->export->process_names[drawing->process]->text,
                     program ? ": " : "", program ? program : "", host ? " on " : "",
                     host ? host : "");
-    put_number(&perfetto->inner, PROCESS_PID, perfetto->pid);
+    gt_proto_number(&perfetto->inner, PROCESS_PID, perfetto->pid);
     if (gt_export_has_memory(drawing->export, !name.failed))
         put_string(perfetto, &perfetto->inner, PROCESS_NAME, gt_view_of(&name));
-    put_number(&perfetto->message, TRACK_UUID, process_uuid(drawing));
-    put_message(&perfetto->message, TRACK_PROCESS, &perfetto->inner);
-    put_message(&perfetto->packet, PACKET_TRACK, &perfetto->message);
+    gt_proto_number(&perfetto->message, TRACK_UUID, process_uuid(drawing));
+    gt_proto_message(&perfetto->message, TRACK_PROCESS, &perfetto->inner);
+    gt_proto_message(&perfetto->packet, PACKET_TRACK, &perfetto->message);
     send_packet(perfetto);
     gt_bytes_free(&name);
 }
@@ -215,23 +195,23 @@ static GT_NOINLINE void describe_lane(struct perfetto *perfetto, const struct gt
                                       struct gt_lane *lane)
 {
     struct gt_bytes *message = &perfetto->message, *inner = &perfetto->inner;
-    put_number(message, TRACK_UUID, lane->number);
+    gt_proto_number(message, TRACK_UUID, lane->number);
     if (track->type == GT_TRACK_THREAD && lane->is_first && track->id - 1 < INT32_MAX) {
-        put_number(inner, THREAD_PID, perfetto->pid);
-        put_number(inner, THREAD_TID, track->id);
+        gt_proto_number(inner, THREAD_PID, perfetto->pid);
+        gt_proto_number(inner, THREAD_TID, track->id);
         put_string(perfetto, inner, THREAD_NAME, gt_view_of(&track->name));
-        put_message(message, TRACK_THREAD, inner);
+        gt_proto_message(message, TRACK_THREAD, inner);
     } else {
-        put_number(message, TRACK_PARENT, process_uuid(&perfetto->drawing));
+        gt_proto_number(message, TRACK_PARENT, process_uuid(&perfetto->drawing));
         put_string(perfetto, message, TRACK_NAME, gt_view_of(&track->name));
     }
     if (track->type == GT_TRACK_POWER)
-        put_sized(inner, COUNTER_UNIT_NAME, gt_view_of_text("W"));
+        gt_proto_sized(inner, COUNTER_UNIT_NAME, gt_view_of_text("W"));
     else if (track->type >= GT_TRACK_QUEUE)
-        put_number(inner, COUNTER_UNIT, track->type == GT_TRACK_QUEUE ? UNIT_COUNT : UNIT_BYTES);
+        gt_proto_number(inner, COUNTER_UNIT, track->type == GT_TRACK_QUEUE ? UNIT_COUNT : UNIT_BYTES);
     if (track->type >= GT_TRACK_QUEUE)
-        put_message(message, TRACK_COUNTER, inner);
-    put_message(&perfetto->packet, PACKET_TRACK, message);
+        gt_proto_message(message, TRACK_COUNTER, inner);
+    gt_proto_message(&perfetto->packet, PACKET_TRACK, message);
     send_packet(perfetto);
     lane->declared_in = perfetto->drawing.part;
 }
@@ -276,11 +256,13 @@ static GT_NOINLINE void render(struct perfetto *perfetto, struct gt_look *look)
     if (interned > MAX_INTERNED_BYTES)
         reset_state(&perfetto->drawing);
     gt_bytes_clear(&look->rendered);
-    put_number(&look->rendered, EVENT_NAME, intern(perfetto, NAMES, look->title));
-    put_number(&look->rendered, EVENT_CATEGORY, intern(perfetto, CATEGORIES, look->kind));
+    gt_proto_number(&look->rendered, EVENT_NAME, intern(perfetto, NAMES, look->title));
+    gt_proto_number(&look->rendered, EVENT_CATEGORY, intern(perfetto, CATEGORIES, look->kind));
     if (look->domain.size)
         annotate(perfetto, look, "domain", ANNOTATION_STRING,
                  intern(perfetto, VALUES, look->domain));
+    if (look->stack.size)
+        annotate(perfetto, look, "stack", ANNOTATION_STRING, intern(perfetto, VALUES, look->stack));
     if (gt_look_has(look, GT_DETAIL_GRID)) {
         annotate_shape(perfetto, look, "grid", &look->details[GT_DETAIL_GRID]);
         annotate_shape(perfetto, look, "block", &look->details[GT_DETAIL_BLOCK]);
@@ -336,7 +318,7 @@ static uint8_t *write_slice(uint8_t *packet, const struct gt_stroke *stroke, siz
 {
     const struct gt_span *span = stroke->span;
     const struct gt_look *look = span->look;
-    bool is_mark = look->figure == GT_FIGURE_MARK;
+    bool is_mark = look->figure == GT_FIGURE_MARK || look->figure == GT_FIGURE_SAMPLE;
     uint8_t *event;
     uint8_t *out =
         open_event(packet, stroke->start, is_mark ? INSTANT : SLICE_BEGIN, stroke->lane, &event);

@@ -65,7 +65,8 @@ static bool read_descriptions(struct surveyor *surveyor, struct gt_block *block,
 {
     struct gt_survey *survey = surveyor->survey;
     const char *kind = group->layout->name;
-    if (strcmp(kind, "thread_name") != 0 && strcmp(kind, "device") != 0 &&
+    bool is_system_name = !strcmp(kind, "cpu_thread");
+    if (!is_system_name && strcmp(kind, "thread_name") != 0 && strcmp(kind, "device") != 0 &&
         strcmp(kind, "context") != 0)
         return true;
     if (!gt_group_unpack(block, group))
@@ -73,7 +74,9 @@ static bool read_descriptions(struct surveyor *surveyor, struct gt_block *block,
     for (size_t row = 0; row < group->rows.count; row++) {
         uint8_t record[GT_MAX_RECORD_BYTES];
         gt_group_rebuild(block, group, row, record);
-        if (!strcmp(kind, "thread_name")) {
+        if (is_system_name) {
+            describe(surveyor, &survey->system_threads, "thread_id", group, record);
+        } else if (!strcmp(kind, "thread_name")) {
             describe(surveyor, &survey->threads, "thread_id", group, record);
         } else if (!strcmp(kind, "device")) {
             describe(surveyor, &survey->devices, "id", group, record);
@@ -253,7 +256,7 @@ void gt_surveys_free(struct gt_survey *surveys, size_t count)
 {
     for (size_t i = 0; surveys && i < count; i++) {
         struct gt_survey *survey = &surveys[i];
-        struct gt_keyed *tables[] = {&survey->threads, &survey->devices, &survey->contexts,
+        struct gt_keyed *tables[] = {&survey->threads, &survey->system_threads, &survey->devices, &survey->contexts,
                                      &survey->stretches, &survey->launches};
         for (size_t j = 0; j < GT_ITEM_COUNT(&survey->stretches.items, struct gt_bytes); j++)
             gt_bytes_free(&GT_ITEMS(&survey->stretches.items, struct gt_bytes)[j]);

@@ -37,6 +37,7 @@ struct gt_survey {
     struct gt_time_range window;      /* the filter's, on this process's clock */
     struct gt_bytes stops;            /* struct gt_stop, by their first time */
     struct gt_keyed threads, devices; /* struct gt_described */
+    struct gt_keyed system_threads;   /* the same, under the kernel's names for them */
     struct gt_keyed contexts;         /* uint64_t: the device */
     struct gt_string_set unended;     /* thread, start and chunk of each `range_open` that stands */
     /* What the query's ranges hold: */

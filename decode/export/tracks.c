@@ -26,17 +26,21 @@ static void name_track(const struct gt_survey *survey, struct gt_track *track,
                        const struct gt_look *look)
 {
     struct gt_bytes *name = &track->name;
-    const struct gt_described *thread = NULL;
+    const struct gt_described *thread = NULL, *system = NULL;
     const char *title = (const char *)look->title.data;
     switch (track->type) {
     case GT_TRACK_THREAD:
     case GT_TRACK_FLOATING:
+    case GT_TRACK_SAMPLES:
         thread = gt_survey_find(&survey->threads, track->id, sizeof(*thread));
+        system = gt_survey_find(&survey->system_threads, track->id, sizeof(*system));
         if (thread && thread->name->size)
             gt_bytes_put(name, thread->name->text, thread->name->size);
+        else if (system && system->name->size)
+            gt_bytes_printf(name, "%s %" PRIu64, system->name->text, track->id);
         else
             gt_bytes_printf(name, "thread %" PRIu64, track->id);
-        gt_bytes_put_text(name, track->type == GT_TRACK_FLOATING ? " ranges" : "");
+        gt_bytes_put_text(name, track->type == GT_TRACK_FLOATING ? " ranges" : track->type == GT_TRACK_SAMPLES ? " samples" : "");
         return;
     case GT_TRACK_KIND:
         gt_bytes_put(name, look->kind.data, look->kind.size);
@@ -89,6 +93,8 @@ struct gt_track *gt_track_of(struct gt_tracks *tracks, const struct gt_look *loo
     }
     if (look->figure == GT_FIGURE_OTHER)
         return find(tracks, look, GT_TRACK_KIND, 0, gt_hash(look->kind.data, look->kind.size, 0));
+    if (look->figure == GT_FIGURE_SAMPLE)
+        return find(tracks, look, GT_TRACK_SAMPLES, 0, look->details[GT_DETAIL_THREAD]);
     if (look->figure == GT_FIGURE_ALLOCATION)
         return find(tracks, look, GT_TRACK_MEMORY, device, look->details[GT_DETAIL_MEMORY_KIND]);
     if (look->figure == GT_FIGURE_POWER)

@@ -8,6 +8,7 @@
 enum gt_track_type {
     GT_TRACK_THREAD,
     GT_TRACK_FLOATING, /* a thread's start/end ranges */
+    GT_TRACK_SAMPLES,  /* a thread's */
     GT_TRACK_STREAM,
     GT_TRACK_WAITS,
     GT_TRACK_KIND,

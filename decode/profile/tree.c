@@ -177,6 +177,32 @@ uint32_t gt_tree_work(struct gt_tree *tree, uint32_t parent, const struct gt_tra
     return child_of(tree, parent, add_frame(tree, frame));
 }
 
+bool gt_tree_by_function(const struct gt_tree *tree, bool by_module, struct gt_bytes *nodes)
+{
+    struct gt_string_set keys = {};
+    struct gt_bytes images = {};
+    uint32_t *image = gt_bytes_zeroed(&images, gt_tree_size(tree) * sizeof(*image));
+    bool fine = image && gt_bytes_zeroed(nodes, sizeof(struct gt_tree_node));
+    for (uint32_t id = 1; fine && id < gt_tree_size(tree); id++) {
+        const struct gt_tree_node *node = gt_tree_node(tree, id);
+        const struct gt_tree_frame *frame = gt_frame_at(tree, id);
+        const uint32_t key[] = {image[node->parent],
+                                frame->is_named || by_module ? frame->whole : node->frame};
+        bool is_new = false;
+        image[id] = gt_string_set_add(&keys, key, sizeof(key), &is_new) + 1;
+        if (is_new)
+            gt_bytes_put(nodes, &(struct gt_tree_node){key[0], key[1]}, sizeof(*node));
+        fine = image[id] && !nodes->failed;
+        if (fine) {
+            GT_ITEMS(nodes, struct gt_tree_node)[image[id]].count += node->count;
+            GT_ITEMS(nodes, struct gt_tree_node)[image[id]].weight += node->weight;
+        }
+    }
+    gt_string_set_free(&keys);
+    gt_bytes_free(&images);
+    return fine;
+}
+
 void gt_tree_free(struct gt_tree *tree)
 {
     struct gt_bytes *owned[] = {&tree->frames,    &tree->nodes, &tree->key,   &tree->path,

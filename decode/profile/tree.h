@@ -45,11 +45,14 @@ struct gt_tree {
     struct gt_bytes key, path, expansion, text, places;
 };
 
-/* These return a node. When memory runs out that is the root, and `failed` is set. */
 bool gt_tree_start(struct gt_tree *tree);
-/* `stack.data` is NULL for none. */
+/* These return a node: the root, with `failed` set, when memory runs out. `stack.data` is NULL for
+ * none. */
 uint32_t gt_tree_stack(struct gt_tree *tree, const struct gt_trace *trace, struct gt_view stack);
 uint32_t gt_tree_work(struct gt_tree *tree, uint32_t parent, const struct gt_trait *work);
+/* Fills `nodes` with the tree that has a function's lines as one frame, and with `by_module` also a
+ * module's unnamed addresses. False when memory runs out. */
+bool gt_tree_by_function(const struct gt_tree *tree, bool by_module, struct gt_bytes *nodes);
 void gt_tree_free(struct gt_tree *tree);
 
 static inline size_t gt_tree_size(const struct gt_tree *tree)

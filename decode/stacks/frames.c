@@ -27,30 +27,24 @@ void gt_name_frame(const struct gt_trace *trace, const struct gt_frame *frame,
     } while (named.is_inlined);
 }
 
-/* With `out`, the stack is cut once that has grown by the limit. */
+/* A stack is cut where it is malformed, and once `out` has grown by the limit. */
 static void name_stack(const struct gt_trace *trace, struct gt_view stack, gt_frame_sink *sink,
                        void *context, const struct gt_bytes *out)
 {
     struct gt_stack_reader reader = gt_stack_read(stack);
     struct gt_bytes scratch = {};
-    size_t limit = out ? out->size + MAX_STACK_TEXT : 0;
+    size_t limit = out->size + MAX_STACK_TEXT;
     bool is_full = false;
     for (struct gt_frame frame; !is_full && gt_stack_next(&reader, &frame);) {
         gt_name_frame(trace, &frame, &scratch, sink, context);
-        is_full = out && out->size > limit;
+        is_full = out->size > limit;
     }
     if (reader.cut || reader.cursor.failed || is_full)
         sink(context, &(struct gt_named_frame){{gt_view_of_text(GT_CUT_FRAME)}});
     gt_bytes_free(&scratch);
 }
 
-void gt_name_stack(const struct gt_trace *trace, struct gt_view stack, gt_frame_sink *sink,
-                   void *context)
-{
-    name_stack(trace, stack, sink, context, NULL);
-}
-
-struct gt_view gt_file_name_of(struct gt_view path)
+static struct gt_view file_name_of(struct gt_view path)
 {
     const uint8_t *slash = path.size ? memrchr(path.data, '/', path.size) : NULL;
     return slash ? (struct gt_view){slash + 1, path.size - (size_t)(slash + 1 - path.data)} : path;
@@ -66,6 +60,17 @@ void gt_put_frame_name(struct gt_bytes *out, const struct gt_named_frame *frame)
                         frame->address);
 }
 
+void gt_put_frame_text(struct gt_bytes *out, const struct gt_named_frame *frame)
+{
+    struct gt_view file = file_name_of(frame->place.file);
+    gt_put_frame_name(out, frame);
+    if (!file.size)
+        return;
+    gt_bytes_put_text(out, " (");
+    gt_bytes_put(out, file.data, file.size);
+    gt_bytes_printf(out, frame->place.line ? ":%u)" : ")", frame->place.line);
+}
+
 struct listing {
     struct gt_bytes *out;
     const char *separator;
@@ -74,15 +79,27 @@ struct listing {
 static void put_text_frame(void *context, const struct gt_named_frame *frame)
 {
     struct listing *listing = context;
-    struct gt_view file = gt_file_name_of(frame->place.file);
     gt_bytes_put_text(listing->out, listing->separator);
     listing->separator = " <- ";
-    gt_put_frame_name(listing->out, frame);
-    if (!file.size)
-        return;
-    gt_bytes_put_text(listing->out, " (");
-    gt_bytes_put(listing->out, file.data, file.size);
-    gt_bytes_printf(listing->out, frame->place.line ? ":%u)" : ")", frame->place.line);
+    gt_put_frame_text(listing->out, frame);
+}
+
+static void put_first_name(void *context, const struct gt_named_frame *frame)
+{
+    struct gt_bytes **out = context;
+    if (*out)
+        gt_put_frame_name(*out, frame);
+    *out = NULL;
+}
+
+void gt_put_leaf_name(struct gt_bytes *out, const struct gt_trace *trace, struct gt_view stack)
+{
+    struct gt_stack_reader reader = gt_stack_read(stack);
+    struct gt_bytes scratch = {};
+    struct gt_frame leaf;
+    if (gt_stack_next(&reader, &leaf))
+        gt_name_frame(trace, &leaf, &scratch, put_first_name, (void *)&out);
+    gt_bytes_free(&scratch);
 }
 
 void gt_put_stack_text(struct gt_bytes *out, const struct gt_trace *trace, struct gt_view stack)

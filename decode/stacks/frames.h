@@ -25,15 +25,12 @@ static inline bool gt_field_is_stack(const struct gt_field *field)
 /* What one recorded frame stands for, innermost first. `scratch` holds the texts meanwhile. */
 void gt_name_frame(const struct gt_trace *trace, const struct gt_frame *frame,
                    struct gt_bytes *scratch, gt_frame_sink *sink, void *context);
-/* The same for a whole stack, leaf first. A malformed one ends as if it were cut. */
-void gt_name_stack(const struct gt_trace *trace, struct gt_view stack, gt_frame_sink *sink,
-                   void *context);
 
 /* Its function, or else `libcuda.so.1+0x2f10`. */
 void gt_put_frame_name(struct gt_bytes *out, const struct gt_named_frame *frame);
+/* The same with its line, as in `launch (net.cu:12)`. */
+void gt_put_frame_text(struct gt_bytes *out, const struct gt_named_frame *frame);
+void gt_put_leaf_name(struct gt_bytes *out, const struct gt_trace *trace, struct gt_view stack);
 /* `launch (net.cu:12) <- main (main.c:40)`, not escaped. */
 void gt_put_stack_text(struct gt_bytes *out, const struct gt_trace *trace, struct gt_view stack);
 void gt_put_stack_json(struct gt_bytes *out, const struct gt_trace *trace, struct gt_view stack);
-
-/* What follows a path's last slash. */
-struct gt_view gt_file_name_of(struct gt_view path);

@@ -3,6 +3,7 @@ stack_sources = files(
   'binary.c',
   'debug_info.c',
   'embedded.c',
+  'embedder.c',
   'extents.c',
   'frames.c',
   'libdw.c',

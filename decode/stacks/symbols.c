@@ -197,6 +197,15 @@ const struct gt_host_module *gt_symbols_explain(const struct gt_trace *trace, ui
     return module ? &module->facts : NULL;
 }
 
+bool gt_symbols_were_missed(const struct gt_trace *trace, uint32_t module_id)
+{
+    pthread_mutex_lock(&lock);
+    const struct module *module = trace->symbols ? known_module(trace->symbols, module_id) : NULL;
+    bool missed = !module || module->was_missed;
+    pthread_mutex_unlock(&lock);
+    return missed;
+}
+
 bool gt_symbols_say_missing(const struct gt_trace *trace, struct gt_bytes *out)
 {
     unsigned count = 0;

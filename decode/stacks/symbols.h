@@ -33,6 +33,8 @@ void gt_symbols_learn(struct gt_reader *reader);
 /* Replaces `places` with the address's list (source.h). Returns its module, or NULL. */
 const struct gt_host_module *gt_symbols_explain(const struct gt_trace *trace, uint32_t module_id,
                                                 uint64_t address, struct gt_bytes *places);
+/* Whether a frame in this module has lacked a name for want of a file. */
+bool gt_symbols_were_missed(const struct gt_trace *trace, uint32_t module_id);
 /* Appends a sentence on the modules whose frames so far lack names for want of a file. False if
  * there are none. */
 bool gt_symbols_say_missing(const struct gt_trace *trace, struct gt_bytes *out);

@@ -149,6 +149,8 @@ static void read_kernel(struct reader *reader, void *item)
             kernel->family = read_hash(reader);
         else if (is(reader, "class"))
             kernel->communicates = !strcmp(read_text(reader), "communication");
+        else if (is(reader, "caller"))
+            kernel->caller = read_text(reader);
         else if (is(reader, "range"))
             kernel->range = read_text(reader);
         else if (is(reader, "quantiles"))

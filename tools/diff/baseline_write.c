@@ -62,6 +62,7 @@ static void put_kernel(struct gt_bytes *out, const struct gt_kernel *kernel)
         gt_bytes_printf(out, ", \"family\": \"%016" PRIx64 "\"", kernel->family);
     put_text(out, "class", kernel->communicates ? "communication" : NULL);
     put_text(out, "range", kernel->range);
+    put_text(out, "caller", kernel->caller);
     gt_bytes_put_text(out, ",\n   ");
     put_tally(out, "calls", &kernel->calls);
     put_tally(out, "ns", &kernel->time);

@@ -93,6 +93,8 @@ static void explain_kernel(struct gt_bytes *out, const struct gt_comparison *com
     if (whole > 0)
         gt_bytes_printf(out, ", %.2f%% of all kernel time", 100 * gt_added(&item->amount) / whole);
     gt_bytes_put_byte(out, '.');
+    if (gt_kernel_of(item)->caller)
+        gt_bytes_printf(out, " Launched by %s.", gt_kernel_of(item)->caller);
     if (gt_kernel_of(item)->range)
         gt_bytes_printf(out, " Launched in range \"%s\".", gt_kernel_of(item)->range);
     if (gt_kernel_of(item)->communicates)

@@ -43,6 +43,7 @@ static void put_kernel(struct gt_bytes *out, const struct gt_comparison *compari
     put_text(out, "full_name", kernel->full);
     put_text(out, "base_name", item->kernels[GT_BASE] ? item->kernels[GT_BASE]->name : NULL);
     put_text(out, "range", kernel->range);
+    put_text(out, "caller", kernel->caller);
     put_number(out, "base_calls", item->calls.means[GT_BASE]);
     put_number(out, "head_calls", item->calls.means[GT_HEAD]);
     put_number(out, "share_added",

@@ -21,6 +21,7 @@ gtrace_deps += compare_dep
 gtrace_sources += files(
   'baseline.c',
   'baseline_write.c',
+  'callers.c',
   'diff.c',
   'digest.c',
   'fitness.c',

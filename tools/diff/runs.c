@@ -10,9 +10,11 @@
 #include "decode/folder.h"
 #include "tools/cli.h"
 #include "tools/diff/baseline_file.h"
+#include "tools/diff/callers.h"
 #include "tools/diff/digest.h"
 #include "tools/diff/fitness.h"
 #include "tools/report/job_files.h"
+#include "tools/symbol_options.h"
 #include "writer/base/units.h"
 
 enum {
@@ -59,7 +61,7 @@ static const struct argp_option choice_options[] = {
     {0},
 };
 
-const struct argp gt_choices_argp = {choice_options, parse_choice};
+const struct argp gt_choices_argp = {choice_options, parse_choice, .children = (const struct argp_child[]){{&gt_symbols_argp}, {}}};
 
 static void apply_choices(const char *const *choices)
 {
@@ -127,9 +129,12 @@ static int is_failed_run(const struct dirent *entry)
     return !strncmp(entry->d_name, "failed-", 7) && gt_parse_count(entry->d_name + 7, &number);
 }
 
-static int is_trace_file(const struct dirent *entry)
+static bool holds_traces(const char *folder)
 {
-    return entry->d_name[0] != '.' && has_trace_name(entry->d_name);
+    struct gt_string_list traces = {};
+    bool any = gt_is_folder(folder) && gt_list_traces(folder, &traces, &(struct gt_error){});
+    gt_string_list_free(&traces);
+    return any;
 }
 
 /* The paths in a folder that pass `filter`, then NULL. NULL if `path` is no readable folder. */
@@ -167,16 +172,15 @@ static void add_run(struct gt_side *side, const char *path)
 
 static void add_runs(struct gt_side *side, const char *path)
 {
-    const char **runs = list_folder(path, is_run_folder),
-               **traces = list_folder(path, is_trace_file);
+    const char **runs = list_folder(path, is_run_folder);
     const char **failed = list_folder(path, is_failed_run);
     if (failed && *failed)
         gt_die(
             "%s is a run in which the program failed; record again, or remove it to use the rest",
             *failed);
-    if (runs && traces && *runs && *traces)
+    if (runs && *runs && holds_traces(path))
         gt_die("%s holds both runs and traces of its own; give the runs, as in %s", path, *runs);
-    if (runs && traces && !*runs && !*traces)
+    if (runs && !*runs && !holds_traces(path))
         gt_die("%s: the folder holds no .gtrace files and no run-N folders", path);
     if (!runs || !*runs)
         add_run(side, path);
@@ -199,9 +203,8 @@ static void measure_all(void)
     batch.measures = gt_heap_zeroed(&batch.heap, count, sizeof(*batch.measures));
     for (size_t run = 0; run < count; run++) {
         const char *path = GT_ITEMS(&batch.paths, const char *)[run];
-        const char **traces = list_folder(path, is_trace_file);
         gt_job_start(&batch.jobs[run], &batch.query);
-        if (!traces || *traces)
+        if (!gt_is_folder(path) || holds_traces(path))
             gt_add_traces(&batch.jobs[run], path);
     }
     cpu_set_t cores;
@@ -252,6 +255,7 @@ void gt_load_sides(struct gt_side_request *requests, size_t count, const char **
             continue;
         memcpy(side->choices, choices, sizeof(side->choices));
         gt_digest(side, &batch.measures[at]);
+        gt_name_callers(side, &batch.jobs[at]);
         for (size_t end = at + side->runs; at < end; at++) {
             gt_check_fitness(side, GT_ITEMS(&batch.paths, const char *)[at], &batch.jobs[at],
                              &batch.measures[at]);

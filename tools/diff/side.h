@@ -71,6 +71,7 @@ struct gt_kernel {
     const char *name;    /* compact, and of bounded length */
     const char *full;    /* NULL in a baseline */
     const char *range;   /* where it is mostly launched, or NULL */
+    const char *caller;  /* the line that mostly does so, or NULL */
     bool communicates;
     struct gt_tally calls, time;
     struct gt_shape *shapes; /* the main one first */

@@ -125,7 +125,7 @@ void gt_destination_open(struct gt_destination destination, const struct gt_job 
     if (is_stream && (wanted.is_folder || wanted.must_seek))
         gt_die("this export is a %s, so -o cannot be %s", wanted.is_folder ? "folder" : "database",
                wanted.path);
-    if (is_stdout && isatty(STDOUT_FILENO))
+    if (is_stdout && !wanted.is_text && isatty(STDOUT_FILENO))
         gt_die("the standard output is a terminal; name a file with -o");
     if (is_stream)
         return;

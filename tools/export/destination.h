@@ -9,6 +9,7 @@ struct gt_destination {
     const char *extension; /* of the files in a folder */
     bool is_folder, is_split;
     bool may_replace, must_seek;
+    bool is_text; /* fit for a terminal */
 };
 
 void gt_destination_open(struct gt_destination destination, const struct gt_job *job);

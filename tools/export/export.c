@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "decode/profile/weights.h"
 #include "tools/cli.h"
 #include "tools/commands.h"
 #include "tools/export/destination.h"
@@ -18,16 +19,20 @@ enum {
     OPTION_SPLIT = 0x200,
     OPTION_FORCE,
     OPTION_NO_ALIGN,
+    OPTION_WEIGHT,
+    OPTION_LINES,
 };
 
 enum format {
     PERFETTO,
     CHROME,
     SQLITE,
+    FOLDED,
+    PPROF,
     NOT_GIVEN
 };
 
-static const char *const format_names[] = {"perfetto", "chrome", "sqlite", NULL};
+static const char *const format_names[] = {"perfetto", "chrome", "sqlite", "folded", "pprof", NULL};
 static const struct {
     void (*run)(struct gt_export *export);
     const char *extensions[3]; /* the first is the one that we give */
@@ -35,6 +40,8 @@ static const struct {
     [PERFETTO] = {gt_export_perfetto, {".pftrace", ".perfetto-trace", ".perfetto"}},
     [CHROME] = {gt_export_chrome, {".json"}},
     [SQLITE] = {gt_export_sqlite, {".sqlite", ".sqlite3", ".db"}},
+    [FOLDED] = {gt_export_folded, {".folded", ".collapsed"}},
+    [PPROF] = {gt_export_pprof, {".pprof", ".pb.gz"}},
 };
 
 /* Static, so that all of it stays reachable when the command dies. */
@@ -48,16 +55,19 @@ static struct {
     struct gt_clock_fit *clocks;
     bool keeps_clocks;
     char default_name[NAME_MAX + 32];
-} chosen = {NOT_GIVEN};
+} chosen = {NOT_GIVEN, .export.weight = GT_WEIGHT_ANY};
 
 static const struct argp_option options[] = {
     {"format", 'f', "FORMAT", 0,
-     "perfetto, chrome or sqlite. The default goes by OUT's extension, or else is perfetto"},
+     "perfetto, chrome, sqlite, folded or pprof. The default goes by OUT's extension, or else is perfetto"},
     {"output", 'o', "OUT", 0,
      "The file to write, or the folder for several; - is the standard output (default: FILE's name "
      "with the format's extension, in this folder)"},
     {"force", OPTION_FORCE, 0, 0, "Replace the file OUT if it exists"},
     {"split", OPTION_SPLIT, "SIZE", 0, "Write a folder of parts of at most SIZE, such as 500M"},
+    {"weight", OPTION_WEIGHT, "WHAT", 0,
+     "For folded and pprof: gpu for GPU time by launch stack, or cpu for CPU samples. The default is gpu if the trace has launch stacks"},
+    {"lines", OPTION_LINES, 0, 0, "For folded: add each frame's file and line"},
     {"no-align", OPTION_NO_ALIGN, 0, 0, "Leave each host's times on its own clock"},
     {0},
 };
@@ -81,6 +91,12 @@ static error_t parse(int key, char *argument, struct argp_state *state)
             chosen.export.part_size < SMALLEST_PART)
             gt_die("--split is '%s' but must be a size of 256K or more, such as 500M", argument);
         return 0;
+    case OPTION_WEIGHT:
+        chosen.export.weight = gt_choose("--weight", argument, (const char *[]){"gpu", "cpu", NULL});
+        return 0;
+    case OPTION_LINES:
+        chosen.export.with_lines = true;
+        return 0;
     case OPTION_FORCE:
         chosen.destination.may_replace = true;
         return 0;
@@ -92,17 +108,48 @@ static error_t parse(int key, char *argument, struct argp_state *state)
     }
 }
 
+static bool ends_with(const char *path, const char *ending)
+{
+    return strlen(path) >= strlen(ending) && !strcasecmp(strchr(path, 0) - strlen(ending), ending);
+}
+
 static enum format format_by_name(const char *path)
 {
-    const char *extension = path ? strrchr(path, '.') : NULL;
-    for (size_t format = 0; extension && format < GT_COUNT(formats); format++)
+    for (size_t format = 0; path && format < GT_COUNT(formats); format++)
         for (size_t i = 0; i < GT_COUNT(formats[0].extensions) && formats[format].extensions[i];
              i++)
-            if (!strcasecmp(extension, formats[format].extensions[i]))
+            if (ends_with(path, formats[format].extensions[i]))
                 return format;
-    if (extension && !strcasecmp(extension, ".gz"))
+    if (path && ends_with(path, ".gz"))
         gt_die("exports are not compressed; use -o - and pipe that to gzip");
     return PERFETTO;
+}
+
+static bool is_of_stacks(void)
+{
+    return chosen.format == FOLDED || chosen.format == PPROF;
+}
+
+static void refuse_idle_options(void)
+{
+    const char *option = NULL;
+    if (chosen.export.weight != GT_WEIGHT_ANY && !is_of_stacks())
+        option = "--weight";
+    if (chosen.export.with_lines && chosen.format != FOLDED)
+        option = "--lines";
+    if (chosen.export.part_size && is_of_stacks())
+        option = "--split";
+    if (option)
+        gt_die("%s does not apply to the %s format", option, format_names[chosen.format]);
+}
+
+/* Stacks are weighed as for a report, and timelines choose their records themselves. */
+static void hand_over_filters(void)
+{
+    bool to_query = is_of_stacks();
+    *(to_query ? &chosen.query.filter : &chosen.export.filter) = chosen.input.filter.filter;
+    *(to_query ? &chosen.query.devices : &chosen.export.devices) = chosen.input.devices;
+    chosen.query.named_classes = to_query ? GT_WORK : 0;
 }
 
 static const char *name_after(const char *source, const char *extension, bool is_folder)
@@ -126,6 +173,7 @@ static void open_destination(void)
     destination->is_folder =
         destination->is_split || (chosen.format == CHROME && gt_job_size(&chosen.job) > 1);
     destination->must_seek = chosen.format == SQLITE;
+    destination->is_text = chosen.format == FOLDED;
     if (!destination->path)
         destination->path =
             name_after(chosen.input.paths[0], destination->extension, destination->is_folder);
@@ -174,6 +222,8 @@ static enum gt_exit finish(const struct gt_export *export)
            in_files);
     if (export->untimed)
         gt_say("left out for having no usable times: %s", gt_show_count(export->untimed).text);
+    if (export->shortened_stacks)
+        gt_say("note: " GT_SHORTENED_STACKS);
     say_how_aligned();
     for (size_t i = 0; i < gt_job_size(export->job); i++) {
         const struct gt_process *process = gt_job_process(export->job, i);
@@ -188,7 +238,7 @@ int gt_command_export(int argc, char **argv)
     static const struct argp_child children[] = {{&gt_job_argp}, {0}};
     static const struct argp argp = {
         options, parse, "FILE...",
-        "Writes traces for Perfetto, for readers of PyTorch's JSON, or as an SQLite database. "
+        "Writes traces for Perfetto, for readers of PyTorch's JSON, as an SQLite database, or as stacks for flame graphs and pprof. "
         "Several traces, or a folder of them, are one job.\v"
         "Examples:\n  gtrace export trace.gtrace -o trace.pftrace\n"
         "  gtrace export traces/ --format chrome --from 10s --to 12s -o json/\n\n"
@@ -199,6 +249,8 @@ int gt_command_export(int argc, char **argv)
     gt_parse_arguments(&argp, argc, argv, 0, NULL);
     if (chosen.format == NOT_GIVEN)
         chosen.format = format_by_name(chosen.destination.path);
+    refuse_idle_options();
+    chosen.keeps_clocks |= is_of_stacks();
     gt_open_job(&chosen.job, &chosen.query, &chosen.input);
     open_destination();
     gt_filter_options_resolve(&chosen.input.filter, align_clocks());
@@ -206,8 +258,7 @@ int gt_command_export(int argc, char **argv)
     export->job = &chosen.job;
     export->process_names = gt_name_processes(&chosen.job);
     export->clocks = chosen.clocks;
-    export->filter = chosen.input.filter.filter;
-    export->devices = chosen.input.devices;
+    hand_over_filters();
     export->create = gt_destination_create;
     formats[chosen.format].run(export);
     enum gt_exit status = finish(export);

@@ -15,6 +15,7 @@ static const unsigned char script[] = {
 #embed "charts.js" suffix(, )
 #embed "tables.js" suffix(, )
 #embed "timeline.js" suffix(, )
+#embed "flame.js" suffix(, )
 #embed "page.js"
 };
 
@@ -130,7 +131,7 @@ void gt_page_figure(struct gt_page *page, const char *label, enum gt_page_unit u
     gt_page_close(page, '}');
 }
 
-static void begin_table(struct gt_page *page, const struct gt_page_column *columns)
+void gt_page_table(struct gt_page *page, const struct gt_page_column *columns)
 {
     gt_page_block(page, "table");
     gt_page_key(page, "columns");
@@ -139,15 +140,9 @@ static void begin_table(struct gt_page *page, const struct gt_page_column *colum
         gt_page_open(page, '{');
         put_member(page, "title", columns->title);
         put_member(page, "unit", units[columns->unit]);
-        put_member(page, "key", columns->key);
         gt_page_close(page, '}');
     }
     gt_page_close(page, ']');
-}
-
-void gt_page_table(struct gt_page *page, const struct gt_page_column *columns)
-{
-    begin_table(page, columns);
     gt_page_key(page, "cells");
     gt_page_open(page, '[');
 }
@@ -155,15 +150,6 @@ void gt_page_table(struct gt_page *page, const struct gt_page_column *columns)
 void gt_page_table_end(struct gt_page *page)
 {
     gt_page_close(page, ']');
-    gt_page_close(page, '}');
-}
-
-void gt_page_table_from_json(struct gt_page *page, const struct gt_page_column *columns,
-                             struct gt_view json)
-{
-    begin_table(page, columns);
-    gt_page_key(page, "source");
-    put_json(page, json);
     gt_page_close(page, '}');
 }
 

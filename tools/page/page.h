@@ -32,7 +32,6 @@ enum gt_page_tone {
 struct gt_page_column {
     const char *title; /* NULL ends a list */
     enum gt_page_unit unit;
-    const char *key; /* only for gt_page_table_from_json */
 };
 
 /* Set the first three members, and zero the rest. */
@@ -61,9 +60,6 @@ void gt_page_text(struct gt_page *page, const char *text); /* NULL likewise */
 void gt_page_name(struct gt_page *page, const char *brief, const char *full);
 void gt_page_verdict(struct gt_page *page, enum gt_page_tone tone, const char *text);
 void gt_page_table_end(struct gt_page *page);
-/* A whole table, from a JSON object whose member `rows` has an object for each row. */
-void gt_page_table_from_json(struct gt_page *page, const struct gt_page_column *columns,
-                             struct gt_view json);
 
 enum {
     GT_HISTOGRAM_BINS = 40

@@ -6,6 +6,7 @@ const drawers = {
   table,
   steps: stepChart,
   timeline,
+  flame,
 };
 
 const main = element('main');

@@ -2,8 +2,7 @@
 const FIRST_ROWS = 12;
 const MORE_ROWS = 200;
 
-function rowsOf({columns, cells, source}) {
-  if (source) return source.rows.map((row) => columns.map((column) => row[column.key]));
+function rowsOf({columns, cells}) {
   const rows = [];
   for (let at = 0; at < cells.length; at += columns.length) {
     rows.push(cells.slice(at, at + columns.length));

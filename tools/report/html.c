@@ -4,8 +4,10 @@
 #include "decode/analysis/steps.h"
 #include "decode/analysis/sums.h"
 #include "tools/cli.h"
+#include "tools/report/flame.h"
 #include "tools/report/lanes.h"
 #include "tools/report/page_tables.h"
+#include "tools/report/profile_reports.h"
 #include "tools/report/ranks.h"
 #include "writer/base/units.h"
 
@@ -15,14 +17,16 @@ enum {
     NAMED_FLAWS = 5,
 };
 
+#define NO_ROWS "This report has no rows."
+
 /* Ends the table that `printing` begins, and puts it on the page. */
 #define PUT_TABLE(page, reporter, printing)      \
     do {                                         \
         struct gt_borrowed_table borrowed;       \
-        gt_borrow_table(&borrowed, reporter);    \
+        gt_borrow_table(&borrowed, page, &(reporter)->printer); \
         printing;                                \
         gt_table_end(&(reporter)->printer);      \
-        gt_page_borrowed_table(page, &borrowed); \
+        gt_return_table(&borrowed); \
     } while (0)
 
 /* Call it once the job has been read, as reading finds the damage. */
@@ -179,6 +183,37 @@ static void put_tables(struct gt_page *page, const struct gt_histograms *histogr
     }
 }
 
+/* These two return whether they had anything to show. */
+static bool put_callers(struct gt_page *page, struct gt_reporter *reporter)
+{
+    struct gt_tree tree;
+    gt_weigh_for_report(reporter, gt_weigh_launches, &tree);
+    gt_page_section(page, "Callers");
+    gt_page_flame(page, &tree, GT_PAGE_TIME);
+    PUT_TABLE(page, reporter, gt_print_callers(reporter, &tree));
+    gt_tree_free(&tree);
+    return tree.count;
+}
+
+static bool put_samples(struct gt_page *page, struct gt_reporter *reporter)
+{
+    struct gt_sample_event event = gt_sample_event_of(&reporter->job);
+    struct gt_tree tree;
+    gt_page_section(page, "CPU");
+    if (!event.name) {
+        gt_page_note(page, GT_PAGE_WARNING, "No profile: " GT_MIXED_EVENTS ".");
+        return true;
+    }
+    gt_weigh_for_report(reporter, gt_weigh_samples, &tree);
+    if (tree.count)
+        gt_page_note(page, GT_PAGE_PLAIN, "%s samples of %.100s.", gt_show_count(tree.count).text,
+                     event.name);
+    gt_page_flame(page, &tree, event.is_time ? GT_PAGE_TIME : GT_PAGE_COUNT);
+    PUT_TABLE(page, reporter, gt_print_functions(reporter, &tree));
+    gt_tree_free(&tree);
+    return tree.count;
+}
+
 static void put_summary(struct gt_page *page, struct gt_reporter *reporter)
 {
     struct gt_job *job = &reporter->job;
@@ -226,6 +261,8 @@ static void put_summary(struct gt_page *page, struct gt_reporter *reporter)
                      "The timeline has %d of %s processes: stragglers, then the first. To see "
                      "others, make a page of their files.",
                      TIMELINE_PROCESSES, gt_show_count(processes).text);
+    put_callers(page, reporter);
+    put_samples(page, reporter);
     put_tables(page, &histograms, reporter->printer.limit);
     gt_page_section(page, "Steps");
     put_steps(page, job, &steps);
@@ -248,13 +285,16 @@ static void put_report(struct gt_page *page, struct gt_reporter *reporter, gt_re
         gt_compare_ranks(reporter, &ranks);
         put_ranks(page, reporter, &ranks);
         gt_rank_findings_free(&ranks);
+    } else if (report == gt_report_callers || report == gt_report_cpu) {
+        if (!(report == gt_report_cpu ? put_samples : put_callers)(page, reporter))
+            gt_page_note(page, GT_PAGE_PLAIN, NO_ROWS);
     } else {
         struct gt_borrowed_table borrowed;
         gt_page_section(page, title);
-        gt_borrow_table(&borrowed, reporter);
+        gt_borrow_table(&borrowed, page, &reporter->printer);
         report(reporter);
-        if (!gt_page_borrowed_table(page, &borrowed))
-            gt_page_note(page, GT_PAGE_PLAIN, "This report has no rows.");
+        if (!gt_return_table(&borrowed))
+            gt_page_note(page, GT_PAGE_PLAIN, NO_ROWS);
     }
     put_flaws(page, reporter);
 }

@@ -1,14 +1,7 @@
 /* The reports that have a row per event, printed as the trace is read. */
-#include "decode/analysis/idle.h"
+#include "decode/analysis/replay.h"
 #include "tools/cli.h"
 #include "tools/report/reports.h"
-
-/* clang-format off */
-#define EVENT_HEADINGS                         \
-    GT_PROCESS_HEADING,                        \
-    {"start", "Start", GT_UNIT_MOMENT},        \
-    {"duration_ns", "Duration", GT_UNIT_TIME}
-/* clang-format on */
 
 struct listing {
     struct gt_observer observer;
@@ -62,7 +55,7 @@ static void print_work(void *self, const struct gt_event *work, const struct gt_
 void gt_report_gpu_trace(struct gt_reporter *reporter)
 {
     static const struct gt_heading headings[] = {
-        EVENT_HEADINGS,
+        GT_EVENT_HEADINGS,
         {"device", "GPU", GT_UNIT_ID, 1},
         {"stream", "Stream", GT_UNIT_ID},
         {"correlation_id", "Id", GT_UNIT_ID, 5},
@@ -92,7 +85,7 @@ static void print_call(void *self, const struct gt_call *call)
 void gt_report_api_trace(struct gt_reporter *reporter)
 {
     static const struct gt_heading headings[] = {
-        EVENT_HEADINGS,
+        GT_EVENT_HEADINGS,
         {"thread", "Thread", GT_UNIT_ID},
         {"correlation_id", "Id", GT_UNIT_ID, 2},
         {"range", "Range", GT_UNIT_NAME, 1},
@@ -101,28 +94,4 @@ void gt_report_api_trace(struct gt_reporter *reporter)
     };
     list(reporter, headings, (struct gt_observer){GT_CALLS | GT_RANGES, .call = print_call},
          "No API calls are in the trace, or none passes the filters.");
-}
-
-static void print_gap(void *context, size_t process, const struct gt_gap *gap,
-                      const struct gt_event *next)
-{
-    struct gt_reporter *reporter = context;
-    GT_ROW(&reporter->printer, gt_process_cell(reporter, process), GT_WHOLE(gap->start),
-           GT_WHOLE(gap->length), GT_WHOLE(next->trait->device), GT_TEXT(gt_gap_causes[gap->cause]),
-           gt_name_cell(gap->range), gt_name_cell(next->trait));
-}
-
-void gt_report_gaps(struct gt_reporter *reporter)
-{
-    static const struct gt_heading headings[] = {
-        EVENT_HEADINGS,
-        {"device", "GPU", GT_UNIT_ID},
-        {"cause", "Cause", GT_UNIT_WORD},
-        {"range", "Range", GT_UNIT_NAME},
-        {"next", "Next", GT_UNIT_NAME, 1},
-        {0},
-    };
-    gt_table_begin(&reporter->printer, "rows", NULL, headings);
-    gt_check_memory(gt_list_gaps(&reporter->job, print_gap, reporter));
-    gt_end_rows(reporter, "There are no gaps between GPU work.");
 }

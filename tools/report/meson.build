@@ -1,17 +1,20 @@
 gtrace_sources += files(
   'compatible.c',
+  'flame.c',
   'grid.c',
   'html.c',
+  'idle_reports.c',
   'job_files.c',
   'job_options.c',
   'lanes.c',
   'listings.c',
   'page_tables.c',
   'process_reports.c',
+  'profile_reports.c',
   'ranks.c',
   'report.c',
   'sum_reports.c',
   'summary.c',
   'table.c',
 )
-gtrace_deps += analysis_dep
+gtrace_deps += profile_dep

@@ -140,32 +140,17 @@ void gt_page_totals(struct gt_page *page, const struct gt_histograms *histograms
     say_if_cut(page, shown, rows);
 }
 
-/* Printers write to stdout, which glibc lets a program replace. */
-void gt_borrow_table(struct gt_borrowed_table *borrowed, struct gt_reporter *reporter)
+static bool is_process(const struct gt_heading *heading)
 {
-    *borrowed = (struct gt_borrowed_table){reporter, reporter->printer, stdout};
-    FILE *memory = open_memstream(&borrowed->json, &borrowed->size);
-    gt_check_memory(memory);
-    stdout = memory;
-    reporter->printer =
-        (struct gt_printer){GT_REPORT_JSON, .limit = row_limit(reporter->printer.limit)};
+    return !strcmp(heading->key, "process");
 }
 
-/* Ends the JSON before the first row that starts past the budget. Returns how many it keeps. */
-static uint64_t keep_within_budget(struct gt_borrowed_table *borrowed)
+static bool is_shown(const struct gt_printer *printer, const struct gt_heading *heading)
 {
-    static const char row_start[] = "\n    {";
-    uint64_t rows = 0;
-    for (char *at = borrowed->json; (at = strstr(at, row_start)); at++, rows++) {
-        if (rows && (size_t)(at - borrowed->json) > TABLE_BUDGET) {
-            borrowed->size = (size_t)(stpcpy(at - 1, "]}") - borrowed->json);
-            break;
-        }
-    }
-    return rows;
+    return heading->spare != GT_DATA_ONLY && !(printer->one_process && is_process(heading));
 }
 
-uint64_t gt_page_borrowed_table(struct gt_page *page, struct gt_borrowed_table *borrowed)
+static void put_columns(struct gt_page *page, const struct gt_printer *printer)
 {
     static const enum gt_page_unit units[] = {
         [GT_UNIT_ID] = GT_PAGE_ID,           [GT_UNIT_COUNT] = GT_PAGE_COUNT,
@@ -174,27 +159,65 @@ uint64_t gt_page_borrowed_table(struct gt_page *page, struct gt_borrowed_table *
         [GT_UNIT_PERCENT] = GT_PAGE_PERCENT, [GT_UNIT_WORD] = GT_PAGE_WORD,
         [GT_UNIT_NAME] = GT_PAGE_NAME,       [GT_UNIT_PROSE] = GT_PAGE_PROSE,
     };
-    struct gt_printer *printer = &borrowed->reporter->printer;
-    struct gt_page_column columns[GT_MAX_TABLE_COLUMNS + 1] = {0}, *column = columns;
-    for (size_t i = 0; i < printer->column_count; i++) {
-        const struct gt_heading *heading = &printer->headings[i];
-        bool is_process = !strcmp(heading->key, "process");
-        if (heading->spare != GT_DATA_ONLY && !(is_process && borrowed->printer.one_process))
-            *column++ = (struct gt_page_column){heading->title ? heading->title : heading->key,
-                                                is_process ? GT_PAGE_WORD : units[heading->unit],
-                                                heading->key};
-    }
-    uint64_t rows = printer->rows;
-    gt_printer_finish(printer);
-    *printer = borrowed->printer;
-    gt_check_memory(!fclose(stdout));
-    stdout = borrowed->real_stdout;
-    if (rows) {
-        uint64_t shown = keep_within_budget(borrowed);
-        gt_page_table_from_json(page, columns,
-                                (struct gt_view){(uint8_t *)borrowed->json, borrowed->size});
-        say_if_cut(page, shown, rows);
-    }
-    free(borrowed->json);
-    return rows;
+    struct gt_page_column columns[GT_MAX_TABLE_COLUMNS + 1] = {}, *column = columns;
+    for (const struct gt_heading *heading = printer->headings; heading->key; heading++)
+        if (is_shown(printer, heading))
+            *column++ =
+                (struct gt_page_column){heading->title ? heading->title : heading->key,
+                                        is_process(heading) ? GT_PAGE_WORD : units[heading->unit]};
+    gt_page_table(page, columns);
+}
+
+static void put_label(struct gt_page *page, struct gt_cell cell)
+{
+    struct gt_trait subject = {cell.label, .class = GT_KERNEL};
+    struct gt_bytes brief = {}, full = {};
+    gt_page_name(page, gt_page_label(&brief, &subject, cell.type == GT_CELL_SYMBOL, BRIEF_LIMIT),
+                 gt_page_label(&full, &subject, false, FULL_LIMIT));
+    gt_bytes_free(&brief);
+    gt_bytes_free(&full);
+}
+
+static void put_cell(struct gt_page *page, struct gt_cell cell)
+{
+    if (cell.type == GT_CELL_WHOLE || cell.type == GT_CELL_REAL)
+        gt_page_number(page, cell.type == GT_CELL_WHOLE ? (double)cell.whole : cell.real);
+    else if (cell.type == GT_CELL_LABEL || cell.type == GT_CELL_SYMBOL)
+        put_label(page, cell);
+    else
+        gt_page_text(page, cell.type == GT_CELL_TEXT ? cell.text : NULL);
+}
+
+static void take_row(void *context, const struct gt_cell *cells)
+{
+    struct gt_borrowed_table *borrowed = context;
+    const struct gt_printer *printer = borrowed->printer;
+    if (borrowed->page->json.size >= borrowed->full)
+        return;
+    if (!borrowed->shown++)
+        put_columns(borrowed->page, printer);
+    for (size_t i = 0; i < printer->column_count; i++)
+        if (is_shown(printer, &printer->headings[i]))
+            put_cell(borrowed->page, cells[i]);
+}
+
+void gt_borrow_table(struct gt_borrowed_table *borrowed, struct gt_page *page,
+                     struct gt_printer *printer)
+{
+    *borrowed = (struct gt_borrowed_table){page, printer, printer->limit,
+                                           .full = page->json.size + TABLE_BUDGET};
+    printer->limit = row_limit(printer->limit);
+    printer->row_sink = take_row;
+    printer->sink_context = borrowed;
+}
+
+uint64_t gt_return_table(struct gt_borrowed_table *borrowed)
+{
+    struct gt_printer *printer = borrowed->printer;
+    printer->limit = borrowed->usual_limit;
+    printer->row_sink = NULL;
+    if (borrowed->shown)
+        gt_page_table_end(borrowed->page);
+    say_if_cut(borrowed->page, borrowed->shown, printer->rows);
+    return printer->rows;
 }

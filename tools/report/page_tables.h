@@ -1,8 +1,6 @@
 /* The page's tables: totals by name with their histograms, and any table that a report prints. */
 #pragma once
 
-#include <stdio.h>
-
 #include "tools/page/page.h"
 #include "tools/report/reports.h"
 
@@ -20,15 +18,15 @@ void gt_histograms_free(struct gt_histograms *histograms);
 void gt_page_totals(struct gt_page *page, const struct gt_histograms *histograms, unsigned classes,
                     uint64_t limit);
 
-/* Takes the table "rows" that the reporter prints between these two calls onto the page. */
+/* Takes the table that the reporter prints between these two calls onto the page. */
 struct gt_borrowed_table {
-    struct gt_reporter *reporter;
-    struct gt_printer printer;
-    FILE *real_stdout;
-    char *json;
-    size_t size;
+    struct gt_page *page;
+    struct gt_printer *printer;
+    uint64_t usual_limit, shown;
+    size_t full; /* the size of the page at which it takes no more rows */
 };
 
-void gt_borrow_table(struct gt_borrowed_table *borrowed, struct gt_reporter *reporter);
-/* The table must have been ended. Returns its number of rows. */
-uint64_t gt_page_borrowed_table(struct gt_page *page, struct gt_borrowed_table *borrowed);
+void gt_borrow_table(struct gt_borrowed_table *borrowed, struct gt_page *page,
+                     struct gt_printer *printer);
+/* Returns its number of rows. */
+uint64_t gt_return_table(struct gt_borrowed_table *borrowed);

@@ -17,6 +17,7 @@ enum {
     OPTION_NAMES = 0x200,
     OPTION_COMM,
     OPTION_STEP,
+    OPTION_SKIP_FRAMES,
 };
 
 /* What sets a report apart. */
@@ -45,8 +46,10 @@ static const struct report {
     {"gpu_ranges", "Ranges projected onto the GPU", gt_report_gpu_ranges, GT_RANGES},
     {"range_kernels", "Kernels by the ranges that launched them", gt_report_range_kernels, GT_WORK},
     {"launches", "Call, queue and run time", gt_report_launches, GT_WORK},
+    {"callers", "GPU time by the function and line that launched it", gt_report_callers, GT_WORK},
+    {"cpu", "CPU samples by function", gt_report_cpu, 0, ON_HOST | NO_NAME},
     {"timeline", "Computation, communication, copies and idle time", gt_report_timeline, GT_WORK},
-    {"idle", "Gaps by cause and range", gt_report_idle, GT_WORK},
+    {"idle", "Gaps by cause and range, and what the CPU ran", gt_report_idle, GT_WORK},
     {"steps", "Time per iteration", gt_report_steps, GT_WORK},
     {"graphs", "Time by graph", gt_report_graphs, GT_WORK},
     {"memory", "Peak memory, and how much was never freed", gt_report_memory,
@@ -89,6 +92,8 @@ static const struct argp_option options[] = {
     {"comm", OPTION_COMM, "PATTERN", 0,
      "Kernels that count as communication, in place of the usual ones. May be repeated"},
     {"step", OPTION_STEP, "PATTERN", 0, "The range that marks a step"},
+    {"skip-frames", OPTION_SKIP_FRAMES, "PATTERN", 0,
+     "Functions, files or modules to look past for the caller, like a framework's. May be repeated"},
     {0},
 };
 
@@ -129,6 +134,9 @@ static error_t parse(int key, char *argument, struct argp_state *state)
         return 0;
     case OPTION_COMM:
         gt_check_memory(gt_filter_add_name(&query->communication, argument));
+        return 0;
+    case OPTION_SKIP_FRAMES:
+        gt_check_memory(gt_filter_add_name(&chosen.reporter.skipped_frames, argument));
         return 0;
     case OPTION_STEP:
         gt_check_memory(gt_filter_add_name(&query->steps, argument));
@@ -278,6 +286,7 @@ int gt_command_report(int argc, char **argv)
     else
         report->run(reporter);
     enum gt_exit status = finish(reporter);
+    gt_filter_free(&reporter->skipped_frames);
     free(reporter->process_names);
     gt_job_free(&reporter->job);
     gt_query_free(query);

@@ -10,6 +10,7 @@ struct gt_reporter {
     struct gt_job job;
     struct gt_printer printer;
     const struct gt_label **process_names;
+    struct gt_filter skipped_frames;
     bool limit_given, is_filtered;
 };
 
@@ -28,12 +29,16 @@ gt_report gt_report_summary;
 /* sum_reports.c */
 gt_report gt_report_kernels, gt_report_shapes, gt_report_api, gt_report_copies, gt_report_ranges,
     gt_report_gpu_ranges, gt_report_range_kernels, gt_report_launches, gt_report_graphs,
-    gt_report_unified, gt_report_idle;
+    gt_report_unified;
 /* compatible.c */
 gt_report gt_report_kern_sum, gt_report_api_sum, gt_report_mem_time_sum, gt_report_nvtx_sum,
     gt_report_gpu_proj_sum;
 /* listings.c */
-gt_report gt_report_gpu_trace, gt_report_api_trace, gt_report_gaps;
+gt_report gt_report_gpu_trace, gt_report_api_trace;
+/* idle_reports.c */
+gt_report gt_report_idle, gt_report_gaps;
+/* profile_reports.c */
+gt_report gt_report_callers, gt_report_cpu;
 /* process_reports.c */
 gt_report gt_report_timeline, gt_report_memory, gt_report_leaks, gt_report_steps, gt_report_hang,
     gt_report_advice;
@@ -73,10 +78,24 @@ static inline struct gt_cell gt_mean_cell(const struct gt_total *row, unsigned s
 }
 
 #define GT_PROCESS_HEADING {"process", "Process", GT_UNIT_NAME}
+/* clang-format off */
+#define GT_STATISTICS_HEADINGS                    \
+    {"percent", "Share", GT_UNIT_PERCENT},        \
+    {"total_ns", "Total", GT_UNIT_TIME},          \
+    {"count", "Count", GT_UNIT_COUNT},            \
+    {"mean_ns", "Mean", GT_UNIT_TIME, 2},         \
+    {"median_ns", "Median", GT_UNIT_TIME, 1},     \
+    {"min_ns", "Min", GT_UNIT_TIME, 4},           \
+    {"max_ns", "Max", GT_UNIT_TIME, 3},           \
+    {"stddev_ns", "Deviation", GT_UNIT_TIME, 5}
+#define GT_EVENT_HEADINGS                      \
+    GT_PROCESS_HEADING,                        \
+    {"start", "Start", GT_UNIT_MOMENT},        \
+    {"duration_ns", "Duration", GT_UNIT_TIME}
+/* clang-format on */
 #define GT_NO_WORK "No GPU work is in the trace, or none passes the filters."
 #define GT_NO_RANGES "No ranges are in the trace, or none passes the filters."
 
-extern const char *const gt_gap_causes[];
 /* Such as "128x1x1"; empty if the source gave none. */
 struct gt_dimensions {
     char text[3 * 11];

@@ -1,24 +1,13 @@
 /* The reports that have a row of statistics per name. */
-#include "decode/analysis/idle.h"
+#include "decode/analysis/sums.h"
 #include "tools/cli.h"
 #include "tools/report/reports.h"
 #include "writer/base/text.h"
 
 /* clang-format off */
-#define STATISTICS_HEADINGS                       \
-    {"percent", "Share", GT_UNIT_PERCENT},        \
-    {"total_ns", "Total", GT_UNIT_TIME},          \
-    {"count", "Count", GT_UNIT_COUNT},            \
-    {"mean_ns", "Mean", GT_UNIT_TIME, 2},         \
-    {"median_ns", "Median", GT_UNIT_TIME, 1},     \
-    {"min_ns", "Min", GT_UNIT_TIME, 4},           \
-    {"max_ns", "Max", GT_UNIT_TIME, 3},           \
-    {"stddev_ns", "Deviation", GT_UNIT_TIME, 5}
 #define NAME_HEADING {"name", "Name", GT_UNIT_NAME}
 #define RANGE_HEADING {"range", "Range", GT_UNIT_NAME}
 /* clang-format on */
-
-const char *const gt_gap_causes[] = {"late host", "launch latency", "wait", "unknown"};
 
 /* Prints a row, given the time that its share is of. */
 typedef void row_printer(struct gt_printer *printer, const struct gt_total *row, uint64_t whole);
@@ -81,7 +70,7 @@ static void print_named(struct gt_printer *printer, const struct gt_total *row, 
 void gt_print_named_totals(struct gt_reporter *reporter, struct gt_section section,
                            const struct gt_totals *totals, unsigned classes)
 {
-    static const struct gt_heading headings[] = {STATISTICS_HEADINGS, NAME_HEADING, {0}};
+    static const struct gt_heading headings[] = {GT_STATISTICS_HEADINGS, NAME_HEADING, {0}};
     print_rows(reporter, section, totals, classes, headings, print_named);
 }
 
@@ -138,7 +127,7 @@ static bool sum_shapes(struct gt_job *job, struct gt_totals *totals)
 void gt_report_shapes(struct gt_reporter *reporter)
 {
     static const struct gt_heading headings[] = {
-        STATISTICS_HEADINGS,
+        GT_STATISTICS_HEADINGS,
         {"grid", "Grid", GT_UNIT_WORD},
         {"block", "Block", GT_UNIT_WORD},
         {"registers", "Registers", GT_UNIT_COUNT, 3},
@@ -161,7 +150,7 @@ void gt_print_copies(struct gt_reporter *reporter, struct gt_section section,
                      const struct gt_totals *totals)
 {
     static const struct gt_heading headings[] = {
-        STATISTICS_HEADINGS,
+        GT_STATISTICS_HEADINGS,
         {"bytes", "Bytes", GT_UNIT_BYTES},
         {"bytes_per_second", "Bandwidth", GT_UNIT_RATE},
         NAME_HEADING,
@@ -189,7 +178,7 @@ static void print_projection(struct gt_printer *printer, const struct gt_total *
 void gt_report_gpu_ranges(struct gt_reporter *reporter)
 {
     static const struct gt_heading headings[] = {
-        STATISTICS_HEADINGS,
+        GT_STATISTICS_HEADINGS,
         {"host_ns", "On host", GT_UNIT_TIME},
         {"operations", "GPU ops", GT_UNIT_COUNT, 1},
         NAME_HEADING,
@@ -209,7 +198,7 @@ static void print_range_kernel(struct gt_printer *printer, const struct gt_total
 void gt_report_range_kernels(struct gt_reporter *reporter)
 {
     static const struct gt_heading headings[] = {
-        STATISTICS_HEADINGS, RANGE_HEADING, NAME_HEADING, {0}};
+        GT_STATISTICS_HEADINGS, RANGE_HEADING, NAME_HEADING, {0}};
     report(reporter, gt_sum_range_kernels, GT_KERNELS | GT_RANGES, headings, print_range_kernel,
            GT_NO_WORK);
 }
@@ -253,7 +242,7 @@ void gt_report_graphs(struct gt_reporter *reporter)
 {
     static const struct gt_heading headings[] = {
         {"graph", "Graph", GT_UNIT_ID},
-        STATISTICS_HEADINGS,
+        GT_STATISTICS_HEADINGS,
         {"mean_call_ns", "Mean call", GT_UNIT_TIME},
         {"operations", "GPU ops", GT_UNIT_COUNT},
         {0},
@@ -285,18 +274,4 @@ void gt_report_unified(struct gt_reporter *reporter)
     };
     report(reporter, gt_sum_unified_memory, GT_ONLY(GT_UNIFIED), headings, print_unified,
            "No unified-memory records; capture them with --kinds default,unified_memory_counter.");
-}
-
-static void print_idle(struct gt_printer *printer, const struct gt_total *row, uint64_t whole)
-{
-    GT_ROW(printer, GT_STATISTICS(&row->time, whole), GT_TEXT(gt_gap_causes[row->key.tag]),
-           gt_name_cell(row->key.range));
-}
-
-void gt_report_idle(struct gt_reporter *reporter)
-{
-    static const struct gt_heading headings[] = {
-        STATISTICS_HEADINGS, {"cause", "Cause", GT_UNIT_WORD}, RANGE_HEADING, {0}};
-    report(reporter, gt_sum_gaps, GT_WORK, headings, print_idle,
-           "There are no gaps between GPU work.");
 }

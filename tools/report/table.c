@@ -189,7 +189,9 @@ void gt_table_row(struct gt_printer *printer, const struct gt_cell *cells)
 {
     if (++printer->rows > printer->limit && printer->limit)
         return;
-    if (gt_is_for_people(printer)) {
+    if (printer->row_sink) {
+        printer->row_sink(printer->sink_context, cells);
+    } else if (gt_is_for_people(printer)) {
         gt_grid_row(printer, cells);
     } else if (printer->format == GT_REPORT_CSV) {
         put_row(printer, cells, false);

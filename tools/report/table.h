@@ -9,7 +9,7 @@ enum gt_report_format {
     GT_REPORT_CSV,
     GT_REPORT_JSON,
     GT_REPORT_MARKDOWN,
-    GT_REPORT_HTML /* no table is printed in it: see page_tables.h */
+    GT_REPORT_HTML /* its rows go to a sink: see page_tables.h */
 };
 
 /* CSV and JSON have plain numbers: nanoseconds and bytes. People get units. */
@@ -89,6 +89,10 @@ struct gt_printer {
     bool one_process; /* so people need no "process" column */
     uint64_t limit;   /* rows per table; 0 for all */
     uint64_t origin;
+
+    /* If set, it takes each row within the limit, and nothing is printed. */
+    void (*row_sink)(void *context, const struct gt_cell *cells);
+    void *sink_context;
 
     struct gt_bytes out, scratch;
     bool has_output;
