@@ -85,27 +85,29 @@ def widest(spans):
 
 
 def segment(items):
-    """The two chunks for records given as gtdecode prints them, of numbers and text only."""
+    """The two chunks for records given as gtdecode prints them, of numbers, text and bytes."""
     categories = {"concurrent_kernel": spec.WORK, "runtime": spec.CALL}
     categories |= dict.fromkeys(["clock", "loss", "warning"], spec.NOTE)
     kinds = list(dict.fromkeys(item["kind"] for item in items))
     strings, layouts, templates, groups = {}, b"", b"", {}
 
     def number(value):
-        return strings.setdefault(value, len(strings) + 1) if isinstance(value, str) else value or 0
+        if isinstance(value, str):
+            value = value.encode("utf-8", "surrogateescape")
+        return strings.setdefault(value, len(strings) + 1) if isinstance(value, bytes) else value or 0
 
     for index, kind in enumerate(kinds):
         rows = [item for item in items if item["kind"] == kind]
         offsets = {key: 8 * at for at, key in enumerate(rows[0]) if key != "kind"}
         fields = [
             {"name": key, "offset": offset, "role": ROLES.get(key, 0)}
-            | ({} if isinstance(rows[0][key], int) else {"type": spec.TEXT})
+            | {"type": {int: 0, bytes: spec.BYTES}.get(type(rows[0][key]), spec.TEXT)}
             for key, offset in offsets.items()
         ]
         layouts += layout(kind, 8 * len(rows[0]), categories.get(kind, 0), fields)
         templates += varints(index, 0) + bytes(8 * len(rows[0]))
         groups[index] = len(rows), {o: [number(r[key]) for r in rows] for key, o in offsets.items()}
-    texts = b"".join(sized(text.encode("utf-8", "surrogateescape")) for text in strings)
+    texts = b"".join(map(sized, strings))
     return [
         definitions(layouts, b"", texts, templates),
         records(

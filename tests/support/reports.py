@@ -16,6 +16,8 @@ NAMES = [
     "gpu_ranges",
     "range_kernels",
     "launches",
+    "callers",
+    "cpu",
     "timeline",
     "idle",
     "steps",
