@@ -1,4 +1,4 @@
-export_deps = [ranks_dep, profile_dep, dependency('zlib'), dependency('sqlite3', version: '>=3.31')]
+export_deps = [ranks_dep, profile_dep, sqlite_dep, zlib_dep]
 export_lib = static_library(
   'gtexport',
   files(
