@@ -110,7 +110,10 @@ int gt_command_symbolize(int argc, char **argv)
     static const struct argp argp = {
         options, parse, "FILE...",
         "Stores the functions, files and lines of a trace's stacks in the trace, so that it needs "
-        "no binaries. FILE may also be a rotated set or a folder.",
+        "no binaries. FILE may also be a rotated set or a folder.\v"
+        "Examples:\n"
+        "  gtrace symbolize trace.gtrace\n"
+        "  gtrace symbolize --symbols debug/ trace.gtrace -o named.gtrace",
         children};
     enum gt_exit status = GT_EXIT_OK;
     gt_parse_arguments(&argp, argc, argv, 0, NULL);

@@ -8,7 +8,10 @@ static bool loaded;
 
 static void load(void)
 {
-    void *library = dlopen("libdw.so.1", RTLD_NOW | RTLD_LOCAL);
+    /* A portable installation has its own copy, on our run path. */
+    void *library = dlopen("gtrace-libdw.so.1", RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        library = dlopen("libdw.so.1", RTLD_NOW | RTLD_LOCAL);
     if (!library)
         return;
     loaded = true;

@@ -1,10 +1,10 @@
 """pip install."""
 
+import shutil
 import sys
 import sysconfig
-from pathlib import Path
 
-from support import harness
+from support import installs
 
 SCRIPT = """
 import gtdecode, sys
@@ -13,23 +13,51 @@ kernels = gtdecode.open("trace.gtrace").table("concurrent_kernel").to_pylist()
 print(sum(kernel["grid_x"] for kernel in kernels if "scale" in kernel["demangled"]))
 """
 
+STACKS_SCRIPT = """
+import gtdecode
+assert "main" in str(gtdecode.open("stacks.gtrace").table("launch_stack").slice(0, 1).to_pylist())
+"""
 
-def test_the_wheel_installs_the_package_the_commands_and_the_capture_library(work, unsanitized):
-    pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
-    offline = ["--no-index", "--no-deps", "--no-cache-dir"]
-    quick = ["--no-build-isolation", "--config-settings=setup-args=-Doptimization=0"]
-    quick.append(f"--config-settings=build-dir={work.folder / 'build'}")
-    path = f"{Path(sys.executable).parent}:{work.environment()['PATH']}"
-    work.run(*pip, "wheel", *offline, *quick, harness.ROOT, PATH=path, timeout=1200)
-    (wheel,) = work.folder.glob("gtrace_gpu-*-py3-none-linux_*.whl")
+PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
+INSTALL = ["install", "--no-index", "--no-deps"]
 
-    work.run(sys.executable, "-m", "venv", "--without-pip", "env")
-    commands = work.folder / "env" / "bin"
-    work.run(*pip, "--python", commands / "python", "install", *offline, wheel)
-    (work.folder / "build").rename(work.folder / "out of reach")
-    assert (work.folder / "env" / "lib" / "libgtinject.so").is_file()
-    assert list(work.folder.glob("env/lib/*/site-packages/gtdecode/py.typed"))
-    work.run(commands / "gtrace", "record", harness.SAMPLE)
-    assert "sample::shift" in work.run(commands / "gtdecode", work.trace).stdout
+
+def check_environment(work, environment):
+    user = installs.elsewhere(work, f"with {environment.name}")
+    installs.check_commands(user, environment)
+    installs.check_documents(user, environment)
+    assert list(environment.glob("lib/*/site-packages/gtdecode/py.typed"))
+    python = [environment / "bin" / "python", "-c"]
     with_pyarrow = {"PYTHONPATH": sysconfig.get_path("platlib")}
-    assert work.run(commands / "python", "-c", SCRIPT, **with_pyarrow).stdout == f"{1000 * 4096}\n"
+    assert user.run(*python, SCRIPT, **with_pyarrow).stdout == f"{1000 * 4096}\n"
+    if shutil.which("dpkg-query"):
+        installs.check_self_contained(user, environment)
+        _, loaded = installs.run_and_list_libraries(user, *python, STACKS_SCRIPT, **with_pyarrow)
+        assert "gtrace-libdw.so.1" in {path.name for path in loaded}
+
+
+def test_pip_installs_from_a_git_url_and_from_the_wheel(work, unsanitized):
+    """One test, as pip keeps the wheel that it builds for a commit."""
+    repository, commit = installs.commit_sources(work)
+    from_git, from_wheel = work.folder / "from-git", work.folder / "from-wheel"
+    for environment in (from_git, from_wheel):
+        work.run(sys.executable, "-m", "venv", "--without-pip", environment)
+
+    # With our own meson-python, so that no index is needed.
+    quick = ["--no-build-isolation", "--config-settings=setup-args=-Doptimization=0"]
+    work.run(
+        *PIP, "--python", from_git, *INSTALL, *quick,
+        f"--cache-dir={work.folder / 'cache'}", f"git+{repository.as_uri()}@{commit}",
+        PATH=installs.build_path(work),
+        PYTHONPATH=sysconfig.get_path("platlib"),
+        timeout=installs.BUILD_TIMEOUT,
+    )  # fmt: skip
+    shutil.rmtree(repository)
+    check_environment(work, from_git)
+
+    shutil.rmtree(from_git)
+    (wheel,) = work.folder.glob("cache/**/gtrace_gpu-*-py3-none-linux_*.whl")
+    work.run(*PIP, "--python", from_wheel, *INSTALL, wheel)
+    check_environment(work, from_wheel)
+    work.run(*PIP, "--python", from_wheel, "uninstall", "--yes", "gtrace-gpu")
+    assert [path for path in from_wheel.rglob("*gt*") if path.is_file()] == []
