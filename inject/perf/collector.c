@@ -17,7 +17,7 @@ bool gt_cpu_collector_open(struct gt_cpu_collector *self, struct gt_session *ses
 {
     self->session = session;
     gt_cpu_records_init(&self->records, session->writer, event->fields);
-    self->unwinder = gt_sample_unwinder_create();
+    self->unwinder = gt_sample_unwinder_create(session);
     self->rings.error = ENOMEM;
     return self->unwinder && gt_rings_open(&self->rings, &event->attributes);
 }

@@ -5,7 +5,6 @@
 #include "inject/perf/records.h"
 #include "inject/perf/rings.h"
 #include "inject/perf/unwinder.h"
-#include "inject/session.h"
 
 struct gt_cpu_collector {
     struct gt_session *session;

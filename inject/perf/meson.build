@@ -6,6 +6,7 @@ source_files += files(
   'rings.c',
   'sample.c',
   'sampler.c',
+  'trampolines.c',
   'unwind_rule.c',
   'unwinder.c',
 )

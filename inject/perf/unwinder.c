@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "inject/perf/event.h"
-#include "inject/perf/unwind_rule.h"
+#include "inject/perf/trampolines.h"
 #include "inject/stacks/modules.h"
 
 constexpr unsigned SITE_BITS = 13;
@@ -14,6 +14,7 @@ struct site {
     uint64_t ip, generation;
     uint64_t address; /* in its module */
     uint32_t module_id;
+    uint32_t trampoline; /* or GT_NO_ID */
     struct gt_unwind_rule rule;
 };
 
@@ -25,6 +26,7 @@ struct gt_sample_unwinder {
     struct gt_remote *remote; /* NULL without libunwind */
     uint64_t generation;      /* of the modules; never 0 */
     struct gt_bytes mappings; /* struct mapping */
+    struct gt_trampolines trampolines;
 
     /* The sample at hand. */
     struct gt_view stack;
@@ -33,11 +35,13 @@ struct gt_sample_unwinder {
     struct site sites[1 << SITE_BITS];
 };
 
-struct gt_sample_unwinder *gt_sample_unwinder_create(void)
+struct gt_sample_unwinder *gt_sample_unwinder_create(const struct gt_session *session)
 {
     struct gt_sample_unwinder *self = calloc(1, sizeof(*self));
-    if (self)
-        self->remote = gt_remote_create();
+    if (!self)
+        return NULL;
+    self->remote = gt_remote_create();
+    self->trampolines.session = session;
     return self;
 }
 
@@ -48,6 +52,7 @@ void gt_sample_unwinder_refresh(struct gt_sample_unwinder *self)
     if (generation != self->generation && self->remote)
         gt_remote_forget(self->remote);
     self->generation = generation;
+    self->trampolines.is_current = false;
     gt_bytes_clear(&self->mappings);
 }
 
@@ -92,8 +97,10 @@ static const struct site *site_at(struct gt_sample_unwinder *self, uint64_t ip)
     struct site *site = &self->sites[ip * GT_HASH_MULTIPLIER >> (64 - SITE_BITS)];
     if (GT_UNLIKELY(site->ip != ip || site->generation != self->generation)) {
         struct gt_frame frame = gt_native_frame(ip);
-        *site = (struct site){ip, self->generation, frame.address, frame.module_id};
-        if (self->remote)
+        *site = (struct site){ip, self->generation, frame.address, frame.module_id, GT_NO_ID};
+        if (!frame.module_id)
+            site->trampoline = gt_trampoline_at(&self->trampolines, ip, &site->rule);
+        else if (self->remote)
             gt_unwind_rule_learn(&site->rule, self->remote, ip);
     }
     return site;
@@ -125,8 +132,10 @@ static bool put_frames(struct gt_sample_unwinder *self, struct gt_registers regi
             break;
         }
         const struct site *site = site_at(self, *ip);
-        gt_stack_put(stack,
-                     &(struct gt_frame){.module_id = site->module_id, .address = site->address});
+        struct gt_frame frame = {.module_id = site->module_id, .address = site->address};
+        if (site->trampoline != GT_NO_ID)
+            frame = gt_trampoline_frame(&self->trampolines, site->trampoline);
+        gt_stack_put(stack, &frame);
         enum gt_step_result result = step(self, site, &registers);
         if (result == GT_STEP_OUTERMOST)
             return true;

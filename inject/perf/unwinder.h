@@ -2,11 +2,12 @@
 #pragma once
 
 #include "inject/perf/sample.h"
+#include "inject/session.h"
 
 struct gt_sample_unwinder;
 
 /* NULL if memory has run out. Without gt_remote_load, stacks hold only their leaf. */
-struct gt_sample_unwinder *gt_sample_unwinder_create(void);
+struct gt_sample_unwinder *gt_sample_unwinder_create(const struct gt_session *session);
 /* Catches up with the modules, for the samples taken so far. */
 void gt_sample_unwinder_refresh(struct gt_sample_unwinder *unwinder);
 /* Until the next refresh: what is at these addresses now was not there before `time`. */

@@ -15,7 +15,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from support import harness, samples, workloads
+from support import harness, samples, stacks, workloads
 from support.harness import GTRACE, LIBRARY
 from support.samples import BUSY, LINKED, PROGRAMS, Trace
 
@@ -107,6 +107,50 @@ def test_an_interpreter_has_whole_stacks(work, unsanitized):
     work.run(GTRACE, "record", "--cpu-hz", HZ, "--", sys.executable, "-c", source)
     taken = Trace(work.trace).samples
     assert len(taken) > 10 and sum(s["stack"].cut for s in taken) <= 0.1 * len(taken)
+
+
+PYTHON_WORK = """
+import os, threading, time
+
+def work(label):
+    start, began = time.time_ns(), time.thread_time_ns()
+    while time.thread_time_ns() - began < 100e6:
+        sum(range(5000))
+    print(label, os.getpid(), threading.get_native_id(), start, time.time_ns(), 0, flush=True)
+
+class Loader:
+    def run(self):
+        work("Loader.run")
+
+def étape():
+    work("étape")
+
+def main():
+    Loader().run()
+    if os.fork():
+        os.wait()
+    else:
+        étape()
+
+main()
+"""
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64's stubs are known")
+@pytest.mark.parametrize("version", ["3.12", "3.13", "3.14", "3.15"])
+def test_pythons_functions_are_named_when_it_supports_perf(work, unsanitized, version):
+    if not stacks.interpreter(version).exists():
+        pytest.skip(f"tools/setup has not installed Python {version}")
+    (work.folder / "a:b.py").write_text(PYTHON_WORK)
+    settings = {"PYTHONPERFSUPPORT": 1, "GTRACE_CPU_HZ": HZ, "GTRACE_OUTPUT": "%p.gtrace"}
+    ran = work.run(GTRACE, "record", stacks.interpreter(version), "a:b.py", **settings)
+    parent, child = samples.work_in(ran.stdout)
+    for piece in (parent, child):
+        Path(f"/tmp/perf-{piece.pid}.map").unlink()
+        taken = [s["stack"] for s in Trace(work.folder / f"{piece.pid}.gtrace").during(piece)]
+        names = ["work", piece.label, "main", "<module>"]
+        expected = [stacks.Python(name, f"{work.folder}/a:b.py", 0) for name in names]
+        assert sum(s.python == expected and not s.cut for s in taken) >= 0.9 * len(taken) > 20
 
 
 def test_later_threads_are_sampled_and_named_and_ours_are_not(work):
