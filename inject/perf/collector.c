@@ -136,7 +136,7 @@ static void on_mapping(void *context, const struct gt_ring_record *record)
     const struct gt_cpu_collector *self = context;
     if (record->body.size >= 24 && (pid_t)record->sample.pid == self->session->owner)
         gt_sample_unwinder_note_mapping(self->unwinder, gt_load(record->body.data + 8, 8),
-                                 gt_load(record->body.data + 16, 8), record->sample.time);
+                                        gt_load(record->body.data + 16, 8), record->sample.time);
 }
 
 void gt_cpu_collector_begin(struct gt_cpu_collector *self)

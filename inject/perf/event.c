@@ -299,7 +299,8 @@ static void add_fields(struct gt_cpu_event *event, const struct gt_settings *set
          known < known_fields + GT_COUNT(known_fields); known++) {
         if (!(wanted & known->field))
             continue;
-        struct perf_event_attr more = with_field(event->attributes, known, settings->cpu_stack_size);
+        struct perf_event_attr more =
+            with_field(event->attributes, known, settings->cpu_stack_size);
         int error = refusal_of(&more);
         if (error) {
             fall_short(event, "%s cannot give the field %s here (%s)", event->name, known->name,

@@ -45,12 +45,18 @@ struct thread {
     uint64_t name;
 };
 
-#define WHEN_AND_WHO(record)                         \
-    {GT_MEMBER(record, time), .role = GT_ROLE_START}, \
-        {GT_MEMBER(record, thread_id), .role = GT_ROLE_LANE}
-#define WORDS(array) .type = GT_TYPE_ENUM, .words = &(const struct gt_words){array, GT_COUNT(array)}
+#define WHEN_AND_WHO(record)                               \
+    {GT_MEMBER(record, time), .role = GT_ROLE_START},      \
+    {                                                      \
+        GT_MEMBER(record, thread_id), .role = GT_ROLE_LANE \
+    }
+#define WORDS(array)                                        \
+    .type = GT_TYPE_ENUM, .words = &(const struct gt_words) \
+    {                                                       \
+        array, GT_COUNT(array)                              \
+    }
 #define MEMBER(member) GT_MEMBER(struct sample, member)
-#define REGISTERS(member)                                                   \
+#define REGISTERS(member)                                                  \
     .name = #member, .offset = offsetof(struct sample, member), .size = 8, \
     .count = GT_CPU_REGISTER_COUNT
 
@@ -151,7 +157,8 @@ static void add_sample_field(struct gt_cpu_records *records, const struct gt_fie
 {
     struct gt_layout *layout = &records->sample_layout;
     records->sample_fields[layout->field_count++] = *field;
-    layout->size = (uint16_t)GT_MAX(layout->size, (field->offset + gt_field_extent(field) + 7) & ~7u);
+    layout->size =
+        (uint16_t)GT_MAX(layout->size, (field->offset + gt_field_extent(field) + 7) & ~7u);
 }
 
 void gt_cpu_records_init(struct gt_cpu_records *records, struct gt_writer *writer, unsigned chosen)
@@ -244,8 +251,9 @@ void gt_put_cpu_sample(struct gt_cpu_records *records, const struct gt_perf_samp
     record.stack_memory = blob_if(records, GT_CPU_STACK_MEMORY, sample->user_stack);
     record.stack = blob_if(records, GT_CPU_STACK, stack);
     record.raw = blob_if(records, GT_CPU_RAW, sample->raw);
-    record.callchain = blob_if(records, GT_CPU_CALLCHAIN,
-                               (struct gt_view){sample->callchain.data, 8 * sample->callchain.count});
+    record.callchain =
+        blob_if(records, GT_CPU_CALLCHAIN,
+                (struct gt_view){sample->callchain.data, 8 * sample->callchain.count});
     gt_filler_end(&records->filler, &record);
     for (size_t age = 0; age < sample->branches.count; age++)
         put_branch(records, sample, (uint16_t)age);

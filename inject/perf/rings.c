@@ -30,7 +30,7 @@ struct ring {
     size_t next_size; /* 0 if there is none */
 };
 
-#define FOR_EACH(type, item, bytes) \
+#define FOR_EACH(type, item, bytes)          \
     for (type *item = GT_ITEMS(bytes, type); \
          item && item < GT_ITEMS(bytes, type) + GT_ITEM_COUNT(bytes, type); item++)
 
@@ -63,7 +63,8 @@ static int open_event(struct gt_rings *rings, pid_t thread_id, int cpu)
 
 static void unmap_rings(struct gt_rings *rings)
 {
-    FOR_EACH(struct ring, ring, &rings->rings) {
+    FOR_EACH(struct ring, ring, &rings->rings)
+    {
         if (ring->page)
             munmap(ring->page, page_size() + rings->size);
         ring->page = NULL;
@@ -72,7 +73,8 @@ static void unmap_rings(struct gt_rings *rings)
 
 static bool map_rings_at_size(struct gt_rings *rings)
 {
-    FOR_EACH(struct ring, ring, &rings->rings) {
+    FOR_EACH(struct ring, ring, &rings->rings)
+    {
         void *page = mmap(NULL, page_size() + rings->size, PROT_READ | PROT_WRITE, MAP_SHARED,
                           ring->descriptor, 0);
         if (page == MAP_FAILED) {
@@ -125,7 +127,8 @@ static void close_descriptors_from(struct gt_rings *rings, size_t kept)
 static void open_other_thread(struct gt_rings *rings, pid_t thread_id)
 {
     size_t kept = rings->descriptors.size;
-    FOR_EACH(struct ring, ring, &rings->rings) {
+    FOR_EACH(struct ring, ring, &rings->rings)
+    {
         int descriptor = open_event(rings, thread_id, ring->cpu);
         if (descriptor >= 0 && !ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, ring->descriptor))
             continue;
@@ -143,7 +146,7 @@ void gt_rings_close(struct gt_rings *rings)
     unmap_rings(rings);
     close_descriptors_from(rings, 0);
     FOR_EACH(struct ring, ring, &rings->rings)
-        gt_bytes_free(&ring->unwrapped);
+    gt_bytes_free(&ring->unwrapped);
     gt_bytes_free(&rings->rings);
     gt_bytes_free(&rings->descriptors);
 }
@@ -168,7 +171,8 @@ static void list_threads(struct gt_bytes *thread_ids)
 static bool open_threads(struct gt_rings *rings, const struct gt_bytes *thread_ids)
 {
     rings->error = ENOMEM;
-    FOR_EACH(pid_t, id, thread_ids) {
+    FOR_EACH(pid_t, id, thread_ids)
+    {
         if (rings->rings.size) {
             open_other_thread(rings, *id);
         } else if (!open_first_thread(rings, *id)) {
@@ -186,8 +190,8 @@ static bool has_newcomer(const struct gt_bytes *before, const struct gt_bytes *a
         return false;
     pid_t newest = GT_ITEMS(after, pid_t)[GT_ITEM_COUNT(after, pid_t) - 1];
     FOR_EACH(pid_t, id, before)
-        if (*id == newest)
-            return false;
+    if (*id == newest)
+        return false;
     return true;
 }
 
@@ -213,14 +217,15 @@ bool gt_rings_open(struct gt_rings *rings, const struct perf_event_attr *event)
 void gt_rings_enable(struct gt_rings *rings, bool enabled)
 {
     FOR_EACH(struct gt_descriptor, descriptor, &rings->descriptors)
-        if (gt_descriptor_is_ours(descriptor))
-            ioctl(descriptor->number, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+    if (gt_descriptor_is_ours(descriptor))
+        ioctl(descriptor->number, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 uint64_t gt_rings_lost(const struct gt_rings *rings)
 {
     uint64_t lost = 0, words[4];
-    FOR_EACH(struct gt_descriptor, descriptor, &rings->descriptors) {
+    FOR_EACH(struct gt_descriptor, descriptor, &rings->descriptors)
+    {
         if (!(rings->event->read_format & PERF_FORMAT_LOST) || !gt_descriptor_is_ours(descriptor))
             continue;
         ssize_t size = read(descriptor->number, words, sizeof(words));
@@ -277,14 +282,15 @@ static struct ring *earliest(struct gt_rings *rings)
 {
     struct ring *found = NULL;
     FOR_EACH(struct ring, ring, &rings->rings)
-        if (ring->next_size && (!found || ring->next.sample.time < found->next.sample.time))
-            found = ring;
+    if (ring->next_size && (!found || ring->next.sample.time < found->next.sample.time))
+        found = ring;
     return found;
 }
 
 void gt_rings_read(struct gt_rings *rings, uint64_t until, gt_ring_visitor *visit, void *context)
 {
-    FOR_EACH(struct ring, ring, &rings->rings) {
+    FOR_EACH(struct ring, ring, &rings->rings)
+    {
         find_head(ring);
         parse_next(rings, ring, ring->tail);
     }
@@ -298,7 +304,8 @@ void gt_rings_read(struct gt_rings *rings, uint64_t until, gt_ring_visitor *visi
 
 void gt_rings_peek(struct gt_rings *rings, uint32_t type, gt_ring_visitor *visit, void *context)
 {
-    FOR_EACH(struct ring, ring, &rings->rings) {
+    FOR_EACH(struct ring, ring, &rings->rings)
+    {
         struct perf_event_header header;
         find_head(ring);
         for (uint64_t at = ring->tail; (header = header_at(rings, ring, at)).size;

@@ -56,7 +56,8 @@ static void serve(struct sampler *self)
         sampling = wanted;
         if (sampling && now >= flush_due) {
             gt_cpu_collector_flush(collector);
-            flush_due = now + self->session->settings.flush_period / 2; /* the writer has the rest */
+            flush_due =
+                now + self->session->settings.flush_period / 2; /* the writer has the rest */
         }
         self->served = asked;
         gt_wait_until(&self->wake, sampling ? now + round_time(self) : GT_NEVER);

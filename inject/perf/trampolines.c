@@ -22,7 +22,8 @@ static void take_line(struct gt_trampolines *self, const char *line, bool overri
         !gt_bytes_cover(&self->name_ids, (id + 1) * sizeof(uint32_t)))
         return;
     name += strlen(mark);
-    GT_ITEMS(&self->name_ids, uint32_t)[id] = gt_string_list_add(&self->names, name, strlen(name)) + 1;
+    GT_ITEMS(&self->name_ids, uint32_t)
+    [id] = gt_string_list_add(&self->names, name, strlen(name)) + 1;
 }
 
 /* Returns how far the whole lines reach. Anyone may write to /tmp, so the file must be ours. */
@@ -80,7 +81,8 @@ static bool find_rule(const uint8_t *code, uint64_t offset, struct gt_unwind_rul
         size_t size = strlen(forms[i].code);
         if (memcmp(code + skipped, forms[i].code, size) != 0 || offset >= skipped + size)
             continue;
-        int depth = offset >= skipped + forms[i].prologue_size && offset < skipped + size - 1 ? 8 : 0;
+        int depth =
+            offset >= skipped + forms[i].prologue_size && offset < skipped + size - 1 ? 8 : 0;
         *rule = (struct gt_unwind_rule){
             GT_STEP_RETURNED,
             depth && forms[i].saves_frame_pointer ? 3 : 2,

@@ -52,8 +52,8 @@ void gt_unwind_rule_learn(struct gt_unwind_rule *rule, struct gt_remote *remote,
 }
 
 enum gt_step_result gt_unwind_rule_follow(const struct gt_unwind_rule *rule,
-                                        struct gt_registers *registers, struct gt_view stack,
-                                        uint64_t stack_start)
+                                          struct gt_registers *registers, struct gt_view stack,
+                                          uint64_t stack_start)
 {
     uint64_t values[GT_COUNT(rule->moves)];
     for (unsigned i = 0; i < rule->count; i++) {

@@ -18,8 +18,8 @@ struct gt_unwind_rule {
 void gt_unwind_rule_learn(struct gt_unwind_rule *rule, struct gt_remote *remote, uint64_t ip);
 /* `stack` is a copy of the memory at `stack_start`. */
 enum gt_step_result gt_unwind_rule_follow(const struct gt_unwind_rule *rule,
-                                        struct gt_registers *registers, struct gt_view stack,
-                                        uint64_t stack_start);
+                                          struct gt_registers *registers, struct gt_view stack,
+                                          uint64_t stack_start);
 /* Reads from such a copy. False for an address outside it. */
 static inline bool gt_stack_word(struct gt_view stack, uint64_t stack_start, uint64_t address,
                                  uint64_t *value)

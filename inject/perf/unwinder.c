@@ -57,7 +57,7 @@ void gt_sample_unwinder_refresh(struct gt_sample_unwinder *self)
 }
 
 void gt_sample_unwinder_note_mapping(struct gt_sample_unwinder *self, uint64_t start, uint64_t size,
-                              uint64_t time)
+                                     uint64_t time)
 {
     gt_bytes_put(&self->mappings, &(struct mapping){start, size, time}, sizeof(struct mapping));
 }
@@ -78,12 +78,12 @@ static struct gt_registers sampled_registers(const struct gt_perf_sample *sample
 #ifdef __aarch64__
         unsigned bit = number;
 #else
-        static const uint8_t perf_numbers[] = {
-            PERF_REG_X86_AX,  PERF_REG_X86_DX,  PERF_REG_X86_CX,  PERF_REG_X86_BX,
-            PERF_REG_X86_SI,  PERF_REG_X86_DI,  PERF_REG_X86_BP,  PERF_REG_X86_SP,
-            PERF_REG_X86_R8,  PERF_REG_X86_R9,  PERF_REG_X86_R10, PERF_REG_X86_R11,
-            PERF_REG_X86_R12, PERF_REG_X86_R13, PERF_REG_X86_R14, PERF_REG_X86_R15,
-            PERF_REG_X86_IP};
+        static const uint8_t perf_numbers[] = {PERF_REG_X86_AX,  PERF_REG_X86_DX,  PERF_REG_X86_CX,
+                                               PERF_REG_X86_BX,  PERF_REG_X86_SI,  PERF_REG_X86_DI,
+                                               PERF_REG_X86_BP,  PERF_REG_X86_SP,  PERF_REG_X86_R8,
+                                               PERF_REG_X86_R9,  PERF_REG_X86_R10, PERF_REG_X86_R11,
+                                               PERF_REG_X86_R12, PERF_REG_X86_R13, PERF_REG_X86_R14,
+                                               PERF_REG_X86_R15, PERF_REG_X86_IP};
         unsigned bit = perf_numbers[number];
 #endif
         int place = __builtin_popcountll(GT_CPU_REGISTER_MASK & (((uint64_t)1 << bit) - 1));

@@ -51,7 +51,10 @@ def benchmark(work):
     taken = samples.Trace(work.trace).samples
     whole = sum(not sample["stack"].cut for sample in taken)
     depth = statistics.mean(len(sample["stack"].frames) for sample in taken)
-    extra, ratio = slowdown["gtrace"] - slowdown["perf record"], sizes["perf record"] / sizes["gtrace"]
+    extra, ratio = (
+        slowdown["gtrace"] - slowdown["perf record"],
+        sizes["perf record"] / sizes["gtrace"],
+    )
     print()
     return [
         measure.target(

@@ -49,7 +49,18 @@ class Built:
         self.expected = {}
         mask = sum(1 << SAMPLE_TYPES.index(name) for name in types)
         self.attributes = struct.pack(
-            "<IIQQQQ32xQQIiQ24x", 1, 128, 0, 1, mask, read_format, branch_options, 0b1011, 64, 0, 0b110
+            "<IIQQQQ32xQQIiQ24x",
+            1,
+            128,
+            0,
+            1,
+            mask,
+            read_format,
+            branch_options,
+            0b1011,
+            64,
+            0,
+            0b110,
         )
         simple = {"addr": "address", "identifier": "id", "data_src": "data_source"}
         simple["phys_addr"] = "physical_address"
@@ -202,7 +213,12 @@ def test_every_field_reaches_the_trace(work):
     types = {1: "conditional", 4: "call", 6: "return", 12: "interrupt", 17: "data_fault"}
     branches = work.decode("--kind", "cpu_branch")
     for age, (branch, given) in enumerate(zip(branches, expected["branches"], strict=True)):
-        given |= {"kind": "cpu_branch", "age": age, "time": expected["time"], "tid": expected["tid"]}
+        given |= {
+            "kind": "cpu_branch",
+            "age": age,
+            "time": expected["time"],
+            "tid": expected["tid"],
+        }
         given["type"] = types.get(given["type"], branch["type"])
         assert branch == {key: given[renamed.get(key, key)] for key in branch}
     assert len({branch["type"] for branch in branches} & set(types.values())) >= 4
@@ -234,9 +250,13 @@ def test_perf_reads_a_built_record_as_we_do(work):
         *(f"0x{value:016x}" for value in ours["user_registers"] + ours["interrupt_registers"]),
     ]
     for branch in ours["branches"]:
-        letters = zip("MPAT", ["mispredicted", "predicted", "aborted", "in_transaction"], strict=True)
+        letters = zip(
+            "MPAT", ["mispredicted", "predicted", "aborted", "in_transaction"], strict=True
+        )
         flags = "".join(letter if branch[name] else " " for letter, name in letters)
-        expected.append(f"{branch['from']:016x} -> {branch['to']:016x} {branch['cycles']} cycles {flags}")
+        expected.append(
+            f"{branch['from']:016x} -> {branch['to']:016x} {branch['cycles']} cycles {flags}"
+        )
     assert [text for text in expected if text not in dump] == []
 
 
@@ -270,7 +290,9 @@ def test_a_real_file_parses_as_perf_script_prints_it(work, options):
     parsed.sort(key=lambda record: record["time"])
     for ours, line in zip(parsed, script.splitlines(), strict=True):
         seconds, nanoseconds = divmod(ours["time"], 10**9)
-        pattern = rf" *{ours['pid']}/{ours['tid']} +\[0*{ours['cpu']}\] +{seconds}\.{nanoseconds:09}: +"
+        pattern = (
+            rf" *{ours['pid']}/{ours['tid']} +\[0*{ours['cpu']}\] +{seconds}\.{nanoseconds:09}: +"
+        )
         if ours["type"] == SWITCH:
             pattern += "PERF_RECORD_SWITCH " + ("OUT" if ours["misc"] & 1 << 13 else "IN") + ".*"
         else:

@@ -84,7 +84,8 @@ def test_stacks_are_whole_in_prologues_and_epilogues(work):
 
 
 @pytest.mark.parametrize(
-    ("depth", "size", "cut"), [(20, None, False), (20, "8K", True), (40, None, True), (40, "63K", False)]
+    ("depth", "size", "cut"),
+    [(20, None, False), (20, "8K", True), (40, None, True), (40, "63K", False)],
 )
 def test_32_kb_are_unwound_and_deeper_stacks_are_marked(work, depth, size, cut):
     (piece,) = sample(work, f"descend={depth}", GTRACE_CPU_STACK_SIZE=size, GTRACE_CPU_HZ=200)
@@ -98,7 +99,10 @@ def test_32_kb_are_unwound_and_deeper_stacks_are_marked(work, depth, size, cut):
 def test_generated_code_is_crossed_by_its_frame_pointer_or_ends_the_stack(work):
     framed, frameless = sample(work, "jit=1 jit=0")
     trace = Trace(work.trace)
-    assert usual_calls(trace.during(framed)) == (["churn", "spin", "through_jit", *FROM_MAIN], False)
+    assert usual_calls(trace.during(framed)) == (
+        ["churn", "spin", "through_jit", *FROM_MAIN],
+        False,
+    )
     assert usual_calls(trace.during(frameless)) == (["churn", "spin"], True)
 
 
@@ -262,7 +266,10 @@ def test_chosen_fields_agree_with_each_other(work):
 
 
 def test_page_faults_have_their_addresses(work):
-    settings = SAMPLING | {"GTRACE_CPU_EVENT": "page-faults:u", "GTRACE_CPU_FIELDS": "stack,address"}
+    settings = SAMPLING | {
+        "GTRACE_CPU_EVENT": "page-faults:u",
+        "GTRACE_CPU_FIELDS": "stack,address",
+    }
     printed = work.run(LINKED, "touch=10000", "spin=60", **settings).stdout
     start, size = map(int, printed.split()[1:3])
     touching = [s for s in Trace(work.trace).samples if s["calls"][:1] == ["touch_pages"]]

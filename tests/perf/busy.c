@@ -278,12 +278,12 @@ int main(int, char **argv)
         const char *verb;
         void (*take)(uint64_t);
     } steps[] = {
-        {"spin", outer},         {"descend", descend},    {"thread", start_thread},
-        {"join", run_threads},   {"signal", in_handler},  {"secret", with_secret},
-        {"touch", touch_pages},  {"compute", compute},    {"nap", nap},
-        {"fork", in_child},      {"exec", exec_rest},     {"load", load},
-        {"visit", visit},        {"files", list_files},   {"close", close_files},
-        {"wait", await_line},    {"realign", realigned},  {"jitter", jitter},
+        {"spin", outer},        {"descend", descend},   {"thread", start_thread},
+        {"join", run_threads},  {"signal", in_handler}, {"secret", with_secret},
+        {"touch", touch_pages}, {"compute", compute},   {"nap", nap},
+        {"fork", in_child},     {"exec", exec_rest},    {"load", load},
+        {"visit", visit},       {"files", list_files},  {"close", close_files},
+        {"wait", await_line},   {"realign", realigned}, {"jitter", jitter},
         {"hold", hold_linker},
 #ifdef __x86_64__
         {"jit", through_jit},

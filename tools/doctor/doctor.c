@@ -21,8 +21,8 @@ struct verdict {
 };
 
 static const char *const topics[] = {
-    [GT_TOPIC_DRIVER] = "driver", [GT_TOPIC_GPU] = "gpu",     [GT_TOPIC_LIBCUPTI] = "libcupti",
-    [GT_TOPIC_FIT] = "fit",       [GT_TOPIC_KINDS] = "kinds", [GT_TOPIC_NVTX] = "nvtx",
+    [GT_TOPIC_DRIVER] = "driver",   [GT_TOPIC_GPU] = "gpu",     [GT_TOPIC_LIBCUPTI] = "libcupti",
+    [GT_TOPIC_FIT] = "fit",         [GT_TOPIC_KINDS] = "kinds", [GT_TOPIC_NVTX] = "nvtx",
     [GT_TOPIC_SAMPLES] = "samples",
 };
 static const char *const states[] = {
