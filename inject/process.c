@@ -4,7 +4,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/uio.h>
 #include <unistd.h>
+
+size_t gt_read_own_memory(uintptr_t address, void *into, size_t size)
+{
+    struct iovec local = {into, size}, remote = {(void *)address, size}; // NOLINT(*-int-to-ptr)
+    /* By the thread's id, as the process's stops working when its first thread exits. */
+    ssize_t copied = process_vm_readv(gettid(), &local, 1, &remote, 1, 0);
+    return copied > 0 ? (size_t)copied : 0;
+}
 
 size_t gt_read_small_file(const char *path, char *text, size_t room)
 {

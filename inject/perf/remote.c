@@ -1,9 +1,8 @@
 #include "inject/perf/remote.h"
 
 #include <stdlib.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
+#include "inject/process.h"
 #include "inject/stacks/fork_gate.h"
 #include "inject/stacks/libunwind.h"
 #include "inject/stacks/modules.h"
@@ -26,7 +25,6 @@ static struct {
 
 struct gt_remote {
     unw_addr_space_t space;
-    pid_t thread_id;
 
     /* The step under way. */
     struct gt_registers registers;
@@ -54,16 +52,14 @@ void gt_remote_load(struct gt_session *session)
                                        "CPU samples have only their innermost frame");
 }
 
-/* Through the kernel, which reports an unmapped address where a plain read would crash. */
 static const uint8_t *module_block(struct gt_remote *self, uint64_t address)
 {
     size_t slot = address / BLOCK_SIZE % BLOCK_COUNT;
-    struct iovec local = {self->blocks[slot], BLOCK_SIZE}, remote = {(void *)address, BLOCK_SIZE};
     if (self->block_addresses[slot] != address) {
         /* Anything else, such as the rest of the stack, has changed since the sample. */
         if (!gt_module_at(address))
             return NULL;
-        bool copied = process_vm_readv(self->thread_id, &local, 1, &remote, 1, 0) == BLOCK_SIZE;
+        bool copied = gt_read_own_memory(address, self->blocks[slot], BLOCK_SIZE) == BLOCK_SIZE;
         self->block_addresses[slot] = copied ? address : 0;
     }
     return self->block_addresses[slot] ? self->blocks[slot] : NULL;
@@ -157,7 +153,6 @@ struct gt_remote *gt_remote_create(void)
     struct gt_remote *self = library.loaded ? calloc(1, sizeof(*self)) : NULL;
     if (!self)
         return NULL;
-    self->thread_id = gettid();
     self->space = library.create_addr_space(&accessors, 0);
     if (self->space)
         return self;

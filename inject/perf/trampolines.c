@@ -4,8 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 #include <unistd.h>
+
+#include "inject/process.h"
 
 constexpr off_t MAX_MAP_BYTES = 64 << 20;
 constexpr unsigned MAX_CODE_BYTES = 16;
@@ -110,9 +111,7 @@ uint32_t gt_trampoline_at(struct gt_trampolines *self, uint64_t ip, struct gt_un
             continue;
         /* The map may be an earlier process's, and the code may be gone. */
         uint8_t code[MAX_CODE_BYTES] = {};
-        struct iovec local = {code, sizeof(code)}, remote = {(void *)start, sizeof(code)};
-        if (process_vm_readv(gettid(), &local, 1, &remote, 1, 0) > 0 &&
-            find_rule(code, ip - start, rule))
+        if (gt_read_own_memory(start, code, sizeof(code)) && find_rule(code, ip - start, rule))
             return GT_ITEMS(&self->name_ids, uint32_t)[id] - 1;
     }
     return GT_NO_ID;

@@ -237,7 +237,8 @@ def test_perf_reads_a_built_record_as_we_do(work):
         check=False,
     ).stdout.decode(errors="replace")
     expected = [
-        f"{ours['pid']}/{ours['tid']}: {ours['ip']:#x} period: {ours['period']} addr: {ours['address']:#x}",
+        f"{ours['pid']}/{ours['tid']}: {ours['ip']:#x} period",
+        f"period: {ours['period']} addr: {ours['address']:#x}",
         f"weight: {ours['weight']},{ours['weight2']:#x},",  # on x86, perf 6.1 drops the third
         f"data_src: {ours['data_source']:#x}",
         f"phys_addr: {ours['physical_address']:#x}",

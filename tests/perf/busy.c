@@ -70,7 +70,7 @@ void *in_thread(void *milliseconds)
 {
     sem_wait(&go);
     pthread_setname_np(pthread_self(), "worker");
-    spin(__func__, (uintptr_t)milliseconds, churn);
+    spin(__func__, *(uint64_t *)milliseconds, churn);
     return NULL;
 }
 
@@ -141,7 +141,7 @@ static void through_jit(uint64_t keeps_frame_pointer)
     const uint8_t code[] = {0x55, 0x48, 0x89, keeps_frame_pointer ? 0xe5 : 0xcd,
                             0xff, 0xd1, 0x5d, 0xc3};
     void *page = mmap(NULL, sizeof(code), PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    void (*trampoline)(const char *, uint64_t, void (*)(uint64_t), typeof(spin) *);
+    void (*trampoline)(const char *, uint64_t, typeof(&churn), typeof(&spin));
     memcpy(page, code, sizeof(code));
     mprotect(page, sizeof(code), PROT_READ | PROT_EXEC);
     memcpy((void *)&trampoline, (void *)&page, sizeof(page));
@@ -179,7 +179,10 @@ static void compute(uint64_t pieces)
 
 static void start_thread(uint64_t milliseconds)
 {
-    pthread_create(&threads[thread_count++], NULL, in_thread, (void *)(uintptr_t)milliseconds);
+    static uint64_t given[GT_COUNT(threads)];
+    given[thread_count] = milliseconds;
+    pthread_create(&threads[thread_count], NULL, in_thread, &given[thread_count]);
+    thread_count++;
 }
 
 static void run_threads(uint64_t)
@@ -192,7 +195,7 @@ static void run_threads(uint64_t)
 
 void in_handler(uint64_t)
 {
-    signal(SIGUSR1, on_signal);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, NULL);
     raise(SIGUSR1);
     KEEP_FRAME();
 }
