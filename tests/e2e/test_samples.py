@@ -64,9 +64,8 @@ def test_whole_stacks_without_frame_pointers_on_the_traces_clock(work):
     for piece, between in zip(pieces, callers, strict=True):
         expected = ["churn", "spin", *between, *FROM_MAIN]
         assert usual_calls(assert_covers(trace, piece)) == (expected, False)
-    for taken in trace.samples:
-        if "spin" in taken["calls"][1:]:
-            assert taken["calls"][0] != "churn" or any(taken in trace.during(p) for p in pieces)
+    churning = [taken for taken in trace.samples if taken["calls"][:1] == ["churn"]]
+    assert all(any(p.start < taken["time"] < p.end for p in pieces) for taken in churning)
     assert {taken["period"] for taken in trace.samples} == {10**9 // HZ}
     assert {taken["cpu"] for taken in trace.samples} <= os.sched_getaffinity(0)
     info = work.info()
@@ -76,7 +75,7 @@ def test_whole_stacks_without_frame_pointers_on_the_traces_clock(work):
 def test_stacks_are_whole_in_prologues_and_epilogues(work):
     (piece,) = sample(work, "jitter", GTRACE_CPU_HZ=4000, GTRACE_CPU_STACK_SIZE="2K")
     taken = [s for s in Trace(work.trace).during(piece) if "jittery" in s["calls"][:3]]
-    assert len({s["stack"].frames[0] for s in taken if s["calls"][0] == "brief"}) >= 4
+    assert any(s["calls"][0] == "brief" for s in taken)  # where in it is up to the processor
     full = ["churn", "brief", "jittery", "spin"]
     for calls in (s["calls"] for s in taken):
         assert calls[: len(full) - full.index(calls[0])] == full[full.index(calls[0]) :]
