@@ -39,6 +39,8 @@ def test_version_and_examples(work, name):
     examples = re.search(r"\nExamples?:\n((?:  .*\n)+)", usage)[1]
     own = re.findall(rf"(?<![(\w]){name}(.*?)(?: -- .*| [|>] .*)?$", examples, re.M)
     assert own
+    for folder in re.findall(r" (\w+)/\s", examples):
+        (work.folder / folder).mkdir(exist_ok=True)
     for arguments in own if name != "gtrace" else []:
         # Stops after the example's options have been accepted.
         assert work.run(*COMMANDS[name], *shlex.split(arguments), "--help").stdout == usage
