@@ -10,10 +10,13 @@
 
 #include "decode/folder.h"
 #include "decode/open_ranges.h"
+#include "decode/parallel.h"
 #include "decode/pipeline.h"
 #include "writer/base/units.h"
 
 #define EVERY_SEGMENT SIZE_MAX
+#define MAX_CHECKERS 4
+#define BYTES_PER_CHECKER GT_MIB(2)
 
 struct survey {
     struct gtdecode_job *job;
@@ -73,15 +76,38 @@ static bool read_layouts(struct gt_job_file *file, struct gt_reader *reader)
     return fine;
 }
 
-static bool count_damaged_records(struct gt_scanner scanner, uint64_t *damaged_places)
+struct check {
+    struct gt_scanner scanner;
+    atomic_uint_least64_t claimed; /* chunks that some worker has taken on */
+    atomic_uint_least64_t damaged;
+    atomic_bool failed;
+};
+
+static void check_chunks(void *context, unsigned worker)
 {
+    struct check *check = context;
+    struct gt_scanner scanner = check->scanner;
     struct gt_bytes payload = {0};
-    while (!payload.failed && gt_scanner_next(&scanner))
-        *damaged_places +=
-            scanner.header.type == GT_CHUNK_RECORDS && !gt_scanner_payload(&scanner, &payload);
-    bool fine = !payload.failed;
+    for (uint64_t number = 0, mine = check->claimed++; !payload.failed && gt_scanner_next(&scanner);) {
+        if (scanner.header.type != GT_CHUNK_RECORDS || number++ != mine)
+            continue;
+        if (!gt_scanner_payload(&scanner, &payload))
+            check->damaged++;
+        mine = check->claimed++;
+    }
+    if (payload.failed)
+        check->failed = true;
     gt_bytes_free(&payload);
-    return fine;
+}
+
+/* Several files are checked side by side already. Each worker reads every header, so few pay. */
+static bool count_damaged_records(struct gt_scanner scanner, bool is_alone, uint64_t *damaged_places)
+{
+    struct check check = {scanner};
+    size_t worthwhile = is_alone ? (scanner.end - scanner.offset) / BYTES_PER_CHECKER : 1;
+    gt_run_workers(gt_workers_for(GT_MIN(worthwhile, MAX_CHECKERS)), check_chunks, &check);
+    *damaged_places = check.damaged;
+    return !check.failed;
 }
 
 static bool state_facts(struct gt_job_file *file, uint64_t damaged_places)
@@ -111,7 +137,7 @@ static bool state_facts(struct gt_job_file *file, uint64_t damaged_places)
     return !file->metadata.failed && !file->problem.failed;
 }
 
-static bool examine(struct gt_job_file *file, size_t segment)
+static bool examine(struct gt_job_file *file, size_t segment, bool is_alone)
 {
     size_t count = gt_trace_segment_count(&file->trace);
     if (segment != EVERY_SEGMENT && segment >= count)
@@ -122,7 +148,7 @@ static bool examine(struct gt_job_file *file, size_t segment)
     if (reader && segment != EVERY_SEGMENT)
         gt_reader_seek_segment(reader, segment);
     uint64_t damaged_records = 0;
-    bool fine = reader && count_damaged_records(reader->scanner, &damaged_records) &&
+    bool fine = reader && count_damaged_records(reader->scanner, is_alone, &damaged_records) &&
                 read_layouts(file, reader) &&
                 state_facts(file, damaged_records + gt_reader_damaged_places(reader));
     gt_reader_destroy(reader);
@@ -135,7 +161,7 @@ static void survey_file(void *context, size_t position, unsigned worker)
     struct gt_job_file *file = &survey->job->files[position];
     if (!open_file(file, gt_listed_path(survey->paths, position)))
         return;
-    examine(file, survey->segment);
+    examine(file, survey->segment, survey->job->file_count == 1);
     gt_trace_let_go(&file->trace);
 }
 

@@ -90,9 +90,9 @@ static void decode_singly(struct gt_span_model model, struct batch *batch, struc
 }
 
 #ifdef __x86_64__
-/* A row's symbols, taken apart. */
+/* Each row's symbols, taken apart. A spare row lets loads be of four bytes. */
 struct split_symbols {
-    uint8_t beyond_noise[BATCH][2], leading[BATCH][2], sign[BATCH][2];
+    uint8_t beyond_noise[BATCH + 1][2], leading[BATCH + 1][2], sign[BATCH + 1][2];
 };
 
 static inline void split_symbols(const struct batch *batch, struct split_symbols *restrict split)
@@ -107,9 +107,10 @@ static inline void split_symbols(const struct batch *batch, struct split_symbols
     }
 }
 
-GT_FOR_MODERN_CPU static inline __m128i load_pair(const uint8_t pair[2])
+/* Into the two lower lanes. The others are never used. */
+GT_FOR_MODERN_CPU static inline __m128i load_pair(const void *pair)
 {
-    return _mm_cvtepi8_epi32(_mm_loadu_si16(pair));
+    return _mm_cvtepi8_epi32(_mm_loadu_si32(pair));
 }
 
 /* decode_value and gt_span_learn, on a row's gap and duration at once, in 32 bits each. */
@@ -120,7 +121,7 @@ GT_FOR_MODERN_CPU static void decode_in_pairs(struct gt_span_model model, struct
     constexpr uint64_t MAX_RAW = 22;
     constexpr uint64_t IN_BOTH = 0x100000001;
     const __m128i two = _mm_set1_epi32(2), ones = _mm_set1_epi32(-1);
-    struct split_symbols split;
+    struct split_symbols split = {};
     split_symbols(batch, &split);
     struct bit_reader bits = *reader;
     const struct gt_row *rows = batch->rows;
@@ -129,7 +130,7 @@ GT_FOR_MODERN_CPU static void decode_in_pairs(struct gt_span_model model, struct
         struct gt_span_context *context = gt_span_context_for(&model, rows[row], &fresh);
         __m128i scale = _mm_loadu_si64(context->scale);
         __m128i noise = _mm_srli_epi32(_mm_subs_epu16(scale, two), 2);
-        __m128i raw = _mm_add_epi32(noise, load_pair(split.beyond_noise[row]));
+        __m128i raw = _mm_add_epi32(noise, load_pair(&split.beyond_noise[row]));
         uint64_t counts = (uint64_t)_mm_cvtsi128_si64(raw);
         if (GT_UNLIKELY((counts + (127 - MAX_RAW) * IN_BOTH) & 128 * IN_BOTH)) {
             decode_row(batch, row, context, fresh, &bits);
@@ -137,10 +138,10 @@ GT_FOR_MODERN_CPU static void decode_in_pairs(struct gt_span_model model, struct
         }
         uint64_t word = peek_bits(&bits);
         bits.position += counts * IN_BOTH >> 32;
-        __m128i words = _mm_setr_epi32((int)word, (int)(word >> (counts & 63)), 0, 0);
-        __m128i magnitude = _mm_or_si128(_mm_sllv_epi32(load_pair(split.leading[row]), raw),
+        __m128i words = _mm_cvtsi64_si128((int64_t)((uint32_t)word | word >> (counts & 63) << 32));
+        __m128i magnitude = _mm_or_si128(_mm_sllv_epi32(load_pair(&split.leading[row]), raw),
                                          _mm_andnot_si128(_mm_sllv_epi32(ones, raw), words));
-        __m128i error = _mm_xor_si128(magnitude, load_pair(split.sign[row]));
+        __m128i error = _mm_xor_si128(magnitude, load_pair(&split.sign[row]));
         __m128i expected = _mm_loadu_si128((const void *)context->expected);
         _mm_store_si128((void *)batch->values[row],
                         _mm_add_epi64(expected, _mm_cvtepi32_epi64(error)));
