@@ -18,8 +18,8 @@ LISTINGS = ["gpu_trace", "api_trace", "gaps"]
 SUMMARIES = [name for name in reports.NAMES if name not in LISTINGS]
 # On the largest trace, one report for each way of reading it.
 SAMPLE = ["summary", "kernels", "api", "timeline", "range_kernels", "memory"]
-# What is held in a window depends on every earlier allocation.
-FROM_THE_START = ["memory", "leaks"]
+# These fit the clocks to the whole trace, whatever the window.
+ACROSS_RANKS = ["ranks", "collectives"]
 QUERY = """SELECT name, count(*), sum(d), avg(d), median(d), min(d), max(d), stddev_samp(d)
 FROM (SELECT name, "end" - start AS d FROM read_parquet(?)) GROUP BY name"""
 
@@ -76,7 +76,7 @@ def speed(work):
         verdicts.append(against_duckdb(work, records))
         table(f"{records:,} records", "M records/s", "CPU ns per record", "Peak MiB")
         peaks = []
-        for name in SUMMARIES + LISTINGS if records == SIZES[0] else SAMPLE:
+        for name in SUMMARIES + LISTINGS + ACROSS_RANKS if records == SIZES[0] else SAMPLE:
             usage, peak = report(work, name)
             rates[name, records] = records / 1e6 / usage.seconds
             peaks.append(peak)
@@ -93,13 +93,12 @@ def speed(work):
         name: min(report(work, name, *window)[0].seconds for _ in range(3)) * 1000
         for name in SUMMARIES
     }
-    for name in FROM_THE_START:
-        print(f"{name} reads all that precedes a window: {waits.pop(name):.0f} ms")
-    longest = max((wait, name) for name, wait in waits.items())
+    longest = sorted(waits, key=waits.get, reverse=True)
+    shown = ", ".join(f"{waits[name]:.0f} ms for {name}" for name in longest[:3])
     return [
         *verdicts,
         target(f"linear: the large trace keeps {kept:.0%} of the rate at worst", kept >= 0.8),
-        target(f"a 1 s window in 50 ms: {longest[0]:.0f} ms for {longest[1]}", longest[0] < 50),
+        target(f"a 1 s window in 50 ms: {shown}", waits[longest[0]] < 50),
     ]
 
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import random
+import shutil
 import statistics
 
 import numpy
@@ -132,11 +133,27 @@ def test_hang(work):
     ]
 
 
-def test_memory(work):
-    def change(at, operation, address, size):
-        kinds = {"memory_operation_type": operation, "memory_kind": "device"}
-        return timed("memory2", at, at, address=address, bytes=size, **kinds)
+def change(at, operation, address, size):
+    kinds = {"memory_operation_type": operation, "memory_kind": "device"}
+    return timed("memory2", at, at, address=address, bytes=size, **kinds)
 
+
+def test_memory_in_a_window_depends_on_every_earlier_segment(work):
+    segments = []
+    for i in range(30):
+        segments.append([kernel("k", 10 * i + 2, 10 * i + 3)])
+        if i % 3 == 0:
+            segments[-1].append(change(10 * i, "allocation", 100 + i, 1 << i))
+        if i % 6 == 0:
+            segments[-1].append(change(10 * i + 1, "release", 100 + i - 6, 0))
+    write(work.trace, *segments)
+    window = ["--from", "250us", "--to", "260us"]
+    assert rows(work, "leaks", "bytes", *window) == [(1 << i,) for i in (24, 21, 15, 9, 3)]
+    held = sum(1 << i for i in (24, 21, 15, 9, 3))
+    assert rows(work, "memory", "peak_bytes allocations", *window) == [(held, 0)]
+
+
+def test_memory(work):
     items = [change(1, "allocation", 16, 100), change(2, "allocation", 32, 50)]
     items += [change(3, "release", 16, 100), change(4, "allocation", 16, 7)]
     fault = {"counter_kind": "gpu_page_fault", "address": 4096, "value": 9}
@@ -198,6 +215,21 @@ def test_threads_and_many_chunks_lose_nothing(work):
     assert set(summed) < set(rows(work, "launches", "name count run_ns"))
 
 
+def test_rare_kinds_are_found_among_many_templates(work):
+    """With 700 names, template numbers take two bytes."""
+    records = workloads.training(steps=1, launches=1500)
+    kernels = [record for record in records if record["kind"] == "concurrent_kernel"]
+    for number, record in enumerate(kernels):
+        record["name"] = f"k{number % 700}"
+    work.capture(records, SIM_CALM=1)
+    copies = [r["end"] - r["start"] for r in records if r["kind"] in ("memcpy", "memset")]
+    found = rows(work, "copies", "count total_ns")
+    assert tuple(map(sum, zip(*found, strict=True))) == (len(copies), sum(copies))
+    found = rows(work, "kernels", "total_ns")
+    assert len(found) == 700
+    assert sum(time for (time,) in found) == sum(r["end"] - r["start"] for r in kernels)
+
+
 def test_medians_stay_exact_past_the_memory_budget(work, unsanitized):
     """Six million distinct durations are twice what the tables hold."""
     calls = [
@@ -214,6 +246,9 @@ def test_medians_stay_exact_past_the_memory_budget(work, unsanitized):
     times = table["end"].to_numpy() - table["start"].to_numpy()
     assert numpy.count_nonzero(numpy.diff(numpy.sort(times))) > 6_000_000
     assert rows(work, "api", "count median_ns") == [(len(times), numpy.median(times))]
+    shutil.copy(work.trace, work.folder / "second.gtrace")
+    [row] = data(work, "summary", trace=".")["api"]
+    assert (row["count"], row["median_ns"]) == (2 * len(times), numpy.median(times))
 
 
 def test_names_stay_text(work):
