@@ -27,7 +27,8 @@ static void *run(void *argument)
 
 void gt_pipeline_start(struct gt_pipeline *pipeline, unsigned threads)
 {
-    size_t wanted = threads ? GT_MIN(threads, (unsigned)GT_PIPELINE_MAX_THREADS) : gt_workers_for(pipeline->count);
+    size_t wanted = threads ? GT_MIN(threads, (unsigned)GT_PIPELINE_MAX_THREADS)
+                            : gt_workers_for(pipeline->count);
     wanted = GT_MIN(wanted, pipeline->count);
     pipeline->window = 2 * wanted;
     pthread_mutex_init(&pipeline->lock, NULL);

@@ -233,9 +233,10 @@ static void join(void *self, void *copy)
 
 void gt_advice_start(struct gt_advice *advice)
 {
-    *advice = (struct gt_advice){{GT_WORK | GT_CALLS | GT_RANGES | GT_ONLY(GT_DEVICE),
-                                  .work = see_work, .call = see_call, .untimed = see_device,
-                                  .process_done = close_process, .size = sizeof(*advice), .join = join}};
+    *advice =
+        (struct gt_advice){{GT_WORK | GT_CALLS | GT_RANGES | GT_ONLY(GT_DEVICE), .work = see_work,
+                            .call = see_call, .untimed = see_device, .process_done = close_process,
+                            .size = sizeof(*advice), .join = join}};
     for (unsigned i = 0; i < GT_PROBLEM_COUNT; i++)
         advice->findings[i].problem = i;
 }

@@ -156,7 +156,8 @@ bool gt_find_clues(struct gt_job *job, struct gt_bytes *clues)
 {
     struct search search = {{GT_WORK | GT_CALLS | GT_RANGES, .work = see_work, .call = see_call,
                              .range_begins = see_range, .untimed = see_untimed,
-                             .launch_done = see_launch, .process_done = close_process, .size = sizeof(search), .join = join}};
+                             .launch_done = see_launch, .process_done = close_process,
+                             .size = sizeof(search), .join = join}};
     bool fine = gt_replay_for(job, &search.observer);
     *clues = search.clues;
     return fine;

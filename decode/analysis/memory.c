@@ -108,8 +108,9 @@ static int compare_held(const void *left, const void *right)
 
 bool gt_find_memory(struct gt_job *job, struct gt_memory *memory)
 {
-    struct tracker tracker = {
-        {GT_ONLY(GT_ALLOCATION), .from_start = true, .other = track, .process_done = close_process, .size = sizeof(tracker), .join = join}};
+    struct tracker tracker = {{GT_ONLY(GT_ALLOCATION), .from_start = true, .other = track,
+                               .process_done = close_process, .size = sizeof(tracker),
+                               .join = join}};
     bool fine = gt_replay_for(job, &tracker.observer);
     *memory = tracker.memory;
     if (memory->held.size)

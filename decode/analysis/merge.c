@@ -41,8 +41,8 @@ static int compare_planned(const void *left, const void *right)
 static void sort_plan(struct gt_bytes *plan)
 {
     if (plan->size)
-        qsort(plan->data, GT_ITEM_COUNT(plan, struct gt_planned_chunk), sizeof(struct gt_planned_chunk),
-              compare_planned);
+        qsort(plan->data, GT_ITEM_COUNT(plan, struct gt_planned_chunk),
+              sizeof(struct gt_planned_chunk), compare_planned);
 }
 
 /* Chunks that end before this are not needed. */
@@ -51,13 +51,15 @@ static uint64_t look_back(struct gt_merge *merge, uint64_t window_start)
     struct gt_place *places = GT_ITEMS(&merge->process->places, struct gt_place);
     for (size_t i = 0; i < GT_ITEM_COUNT(&merge->process->places, struct gt_place); i++)
         if (places[i].time.last < window_start)
-            gt_bytes_put(&merge->prefetch.plan, &(struct gt_planned_chunk){places[i].time.last, &places[i]},
+            gt_bytes_put(&merge->prefetch.plan,
+                         &(struct gt_planned_chunk){places[i].time.last, &places[i]},
                          sizeof(struct gt_planned_chunk));
     sort_plan(&merge->prefetch.plan);
     uint64_t earliest = window_start, records = 0;
     for (size_t i = GT_ITEM_COUNT(&merge->prefetch.plan, struct gt_planned_chunk);
          i && records < LOOK_BACK_RECORDS;) {
-        struct gt_planned_chunk earlier = GT_ITEMS(&merge->prefetch.plan, struct gt_planned_chunk)[--i];
+        struct gt_planned_chunk earlier =
+            GT_ITEMS(&merge->prefetch.plan, struct gt_planned_chunk)[--i];
         earliest = earlier.due;
         records += earlier.place->records;
     }
@@ -88,7 +90,8 @@ void gt_merge_start(struct gt_merge *merge)
                         gt_after(time.first, needed.last) <= GT_CLOCK_SLACK;
         earliest = overlaps ? GT_MIN(earliest, time.first) : earliest;
         if (at_once || overlaps)
-            gt_bytes_put(&merge->prefetch.plan, &(struct gt_planned_chunk){at_once ? 0 : time.first, &places[i]},
+            gt_bytes_put(&merge->prefetch.plan,
+                         &(struct gt_planned_chunk){at_once ? 0 : time.first, &places[i]},
                          sizeof(struct gt_planned_chunk));
     }
     sort_plan(&merge->prefetch.plan);

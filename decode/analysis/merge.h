@@ -16,8 +16,8 @@ struct gt_merge {
     void *context;
 
     struct gt_prefetch prefetch;
-    uint64_t horizon;     /* no event that is not loaded comes before this */
-    struct gt_bytes runs; /* a heap of sorted runs */
+    uint64_t horizon;       /* no event that is not loaded comes before this */
+    struct gt_bytes runs;   /* a heap of sorted runs */
     struct gt_run *playing; /* the heap's top, perhaps out of place; NULL if there is none */
     uint64_t clear_until;   /* nothing else is due before this */
     bool failed;

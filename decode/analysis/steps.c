@@ -108,8 +108,9 @@ static struct gt_step *follow_sequence(struct divider *divider, const struct gt_
     const struct gt_step_rule *rule = rule_of(divider);
     if (!gt_is(work->trait, GT_KERNELS))
         return latest(divider);
-    bool begins =
-        work->trait->by_shape == rule->marker && gt_is_another_run(&divider->marker_id, work) && divider->marker_runs++ % rule->stride == 0;
+    bool begins = work->trait->by_shape == rule->marker &&
+                  gt_is_another_run(&divider->marker_id, work) &&
+                  divider->marker_runs++ % rule->stride == 0;
     bool ends = !begins && divider->marker_runs > (rule->steps - 1) * rule->stride &&
                 divider->kernels_in_step == rule->kernels;
     if (launch && (begins || ends))

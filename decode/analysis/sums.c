@@ -117,7 +117,8 @@ bool gt_sum_events_beside(struct gt_job *job, unsigned classes, unsigned by_shap
 
 bool gt_sum_unified_memory(struct gt_job *job, struct gt_totals *totals)
 {
-    struct event_summing state = {{{.classes = GT_ONLY(GT_UNIFIED), .other = add_event, .size = sizeof(state)}, totals}};
+    struct event_summing state = {
+        {{.classes = GT_ONLY(GT_UNIFIED), .other = add_event, .size = sizeof(state)}, totals}};
     return gt_sum_by_replay(job, &state.summing);
 }
 
@@ -180,8 +181,9 @@ static void forget_kernels(void *self)
 bool gt_sum_range_kernels(struct gt_job *job, struct gt_totals *totals)
 {
     /* Without their copies, copy calls would be kept waiting for them. */
-    struct range_summing state = {
-        {{GT_WORK | GT_CALLS | GT_RANGES, .work = add_to_ranges, .process_done = forget_kernels, .size = sizeof(state)}, totals}};
+    struct range_summing state = {{{GT_WORK | GT_CALLS | GT_RANGES, .work = add_to_ranges,
+                                    .process_done = forget_kernels, .size = sizeof(state)},
+                                   totals}};
     return gt_sum_by_replay(job, &state.summing);
 }
 
@@ -197,7 +199,8 @@ static void add_launch(void *self, const struct gt_event *work, const struct gt_
 
 bool gt_sum_launches(struct gt_job *job, struct gt_totals *totals)
 {
-    return sum_statelessly(job, (struct gt_observer){GT_WORK | GT_CALLS, .work = add_launch}, totals);
+    return sum_statelessly(job, (struct gt_observer){GT_WORK | GT_CALLS, .work = add_launch},
+                           totals);
 }
 
 static void add_graph(void *self, uint32_t graph, struct gt_projection gpu, uint64_t call_time)

@@ -83,7 +83,8 @@ static void join(void *self, void *copy)
 void gt_timeline_start(struct gt_timeline *timeline)
 {
     *timeline = (struct gt_timeline){{GT_WORK | GT_ONLY(GT_DEVICE), .work = add_work,
-                                      .untimed = name_device, .process_done = close_devices, .size = sizeof(*timeline), .join = join}};
+                                      .untimed = name_device, .process_done = close_devices,
+                                      .size = sizeof(*timeline), .join = join}};
 }
 
 struct gt_device_time gt_timeline_sum(const struct gt_timeline *timeline)

@@ -21,8 +21,8 @@ struct parameter {
     struct gt_bytes string_ids; /* uint64_t by word; 0 until it is in this part */
     struct gt_bytes by_place;   /* uint64_t: an integer that each template holds */
     bool is_string_id;
-    bool varies;            /* between the rows of one template */
-    bool is_constant;       /* in the whole group, so that it can be part of the statement */
+    bool varies;      /* between the rows of one template */
+    bool is_constant; /* in the whole group, so that it can be part of the statement */
 };
 
 /* A group's rows on their way into its table. */
@@ -40,7 +40,7 @@ struct insertion {
     struct gt_bytes row_places;      /* uint16_t */
     size_t place_count;
     struct gt_bytes cells; /* by place and parameter */
-    size_t rebuilt_row;         /* + 1 */
+    size_t rebuilt_row;    /* + 1 */
     uint8_t record[GT_MAX_RECORD_BYTES];
 };
 
@@ -67,7 +67,8 @@ static void choose_parameters(struct insertion *insertion, const struct gt_table
             column->type <= GT_CELL_INT && field->type != GT_TYPE_INT && !field->selector;
         parameter->is_string_id = gt_column_is_string_id(column);
         parameter->varies = gt_group_field_varies(group, field);
-        insertion->integers[insertion->count].values = is_plain ? gt_group_values(group, field) : NULL;
+        insertion->integers[insertion->count].values =
+            is_plain ? gt_group_values(group, field) : NULL;
         parameter->is_constant = !parameter->varies;
         insertion->count++;
     }
@@ -86,7 +87,8 @@ static struct cell read_cell(const struct insertion *insertion, struct parameter
 static bool read_templates(struct insertion *insertion)
 {
     const struct gt_rows *rows = &insertion->group->rows;
-    uint16_t *known = gt_bytes_zeroed(&insertion->template_places, rows->template_count * sizeof(*known));
+    uint16_t *known =
+        gt_bytes_zeroed(&insertion->template_places, rows->template_count * sizeof(*known));
     uint16_t *places = gt_bytes_zeroed(&insertion->row_places, rows->count * sizeof(*places));
     if (!known || !places)
         return false;
@@ -269,7 +271,8 @@ static void insert_rows(struct loading *loading, struct insertion *insertion, co
             gt_database_describe(&loading->database, loading->process);
             prepare(insertion, loading->process);
         }
-        loading->database.feed = (struct gt_feed){row, end, chosen, give, insertion, insertion->integers};
+        loading->database.feed =
+            (struct gt_feed){row, end, chosen, give, insertion, insertion->integers};
         gt_database_run(&loading->database, insertion->statement);
         export->records += wanted;
     }

@@ -88,7 +88,8 @@ static void check_chunks(void *context, unsigned worker)
     struct check *check = context;
     struct gt_scanner scanner = check->scanner;
     struct gt_bytes payload = {0};
-    for (uint64_t number = 0, mine = check->claimed++; !payload.failed && gt_scanner_next(&scanner);) {
+    for (uint64_t number = 0, mine = check->claimed++;
+         !payload.failed && gt_scanner_next(&scanner);) {
         if (scanner.header.type != GT_CHUNK_RECORDS || number++ != mine)
             continue;
         if (!gt_scanner_payload(&scanner, &payload))
@@ -101,7 +102,8 @@ static void check_chunks(void *context, unsigned worker)
 }
 
 /* Several files are checked side by side already. Each worker reads every header, so few pay. */
-static bool count_damaged_records(struct gt_scanner scanner, bool is_alone, uint64_t *damaged_places)
+static bool count_damaged_records(struct gt_scanner scanner, bool is_alone,
+                                  uint64_t *damaged_places)
 {
     struct check check = {scanner};
     size_t worthwhile = is_alone ? (scanner.end - scanner.offset) / BYTES_PER_CHECKER : 1;

@@ -176,7 +176,9 @@ def test_graph_nodes_that_share_an_id_all_count_in_both_reports(work):
     for rank in range(2):
         items = []
         for launch in range(100):
-            items.append(reports.call("cudaGraphLaunch", 5000 * launch, 5000 * launch + 5, launch + 1))
+            items.append(
+                reports.call("cudaGraphLaunch", 5000 * launch, 5000 * launch + 5, launch + 1)
+            )
             for at in range(5000 * launch + 10, 5000 * launch + 5000, 1000):
                 spans = [("node", at + 4 * i, at + 4 * i + 2 + rank) for i in range(99)]
                 spans.append((planted.ALL_REDUCE, at + 400 + 300 * rank, at + 900))
@@ -208,9 +210,9 @@ def test_equal_pids_and_ids_join_nothing_across_ranks(work):
     ]
     data = report(work)
     assert data["ranks"] == 8
-    assert {rank: (row["collectives"], row["waited_ns"]) for rank, row in by_rank(data).items()} == {
-        rank: (steps, 0 if rank == 5 else steps * (505 - rank) * 1000) for rank in range(8)
-    }
+    assert {
+        rank: (row["collectives"], row["waited_ns"]) for rank, row in by_rank(data).items()
+    } == {rank: (steps, 0 if rank == 5 else steps * (505 - rank) * 1000) for rank in range(8)}
     assert [(row["process"], row["count"]) for row in data["kernels"]] == [("rank 5", steps)]
 
 

@@ -33,7 +33,8 @@ void gt_byte_set_mark(const struct gt_byte_set *set, struct gt_view bytes, uint6
 {
     if (!memcmp(set, &(struct gt_byte_set){}, sizeof(*set)))
         return;
-    for (size_t at = gt_cpu_is_modern() ? mark_in_bulk(set, bytes, marks) : 0; at < bytes.size; at++) {
+    for (size_t at = gt_cpu_is_modern() ? mark_in_bulk(set, bytes, marks) : 0; at < bytes.size;
+         at++) {
         uint8_t byte = bytes.data[at];
         uint64_t found = set->bits[byte >> 7][byte & 15] >> (byte >> 4 & 7) & 1;
         marks[at / 64] |= found << at % 64;

@@ -215,7 +215,7 @@ static inline void add_up(struct gt_span_lane *lanes, const struct batch *restri
 
 static inline bool decode(struct gt_span_model model, struct gt_rows rows, unsigned tick,
                           const struct gt_bytes *streams, uint64_t *starts, uint64_t *ends,
-                          typeof(decode_singly) *decode_batch)
+                          bool is_modern)
 {
     struct gt_cursor remainders = gt_cursor_over(gt_view_of(&streams[GT_SPAN_REMAINDERS]));
     struct bit_reader bits = {streams[GT_SPAN_BITS].data, streams[GT_SPAN_BITS].size, 0, false};
@@ -225,7 +225,10 @@ static inline bool decode(struct gt_span_model model, struct gt_rows rows, unsig
         batch.count = GT_MIN(rows.count - first, (size_t)BATCH);
         batch.symbols[GT_SPAN_GAP] = streams[GT_SPAN_GAPS].data + first;
         batch.symbols[GT_SPAN_DURATION] = ends ? streams[GT_SPAN_DURATIONS].data + first : NULL;
-        decode_batch(model, &batch, &bits);
+        if (ends && is_modern)
+            decode_in_pairs(model, &batch, &bits);
+        else
+            decode_singly(model, &batch, &bits);
         if (tick > 1)
             multiply_out(&batch, tick, &remainders);
         add_up(model.lanes, &batch, starts + first, ends ? ends + first : NULL);
@@ -238,7 +241,7 @@ GT_FOR_MODERN_CPU static bool decode_on_modern_cpu(struct gt_span_model model, s
                                                    unsigned tick, const struct gt_bytes *streams,
                                                    uint64_t *starts, uint64_t *ends)
 {
-    return decode(model, rows, tick, streams, starts, ends, decode_in_pairs);
+    return decode(model, rows, tick, streams, starts, ends, true);
 }
 
 bool gt_spans_decode(struct gt_column_decoder *decoder, const struct gt_rows *rows,
@@ -257,7 +260,6 @@ bool gt_spans_decode(struct gt_column_decoder *decoder, const struct gt_rows *ro
     return tick && streams[GT_SPAN_GAPS].size == rows->count &&
            streams[GT_SPAN_DURATIONS].size == (ends ? rows->count : 0) &&
            gt_span_model_start(&model, &decoder->scratch, rows) &&
-           (ends && gt_cpu_is_modern()
-                ? decode_on_modern_cpu(model, *rows, tick, streams, starts, ends)
-                : decode(model, *rows, tick, streams, starts, ends, decode_singly));
+           (gt_cpu_is_modern() ? decode_on_modern_cpu(model, *rows, tick, streams, starts, ends)
+                               : decode(model, *rows, tick, streams, starts, ends, false));
 }
