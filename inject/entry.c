@@ -11,6 +11,7 @@
 #include "inject/log.h"
 #include "inject/nvtx/nvtx.h"
 #include "inject/perf/sampler.h"
+#include "inject/rocm/capture.h"
 #include "inject/stacks/launches.h"
 #include "inject/stacks/modules.h"
 #include "inject/window.h"
@@ -21,6 +22,8 @@ GT_EXPORT int InitializeInjectionNvtxExtension(const struct gt_nvtx_extension *e
 GT_EXPORT void acc_register_library(void *register_function, void *unregister_function,
                                     void *lookup);
 GT_EXPORT struct gt_openmp_tool *ompt_start_tool(unsigned version, const char *runtime);
+GT_EXPORT const struct gt_rocp_tool *rocprofiler_configure(uint32_t version, const char *text,
+                                                           uint32_t priority, void *client);
 
 /* The CUDA driver calls this during the first cuInit. Any result but 1 makes it unload us. */
 int InitializeInjection(void)
@@ -90,6 +93,19 @@ struct gt_openmp_tool *ompt_start_tool(unsigned version, const char *runtime)
     return tool || !other_tool ? tool : other_tool(version, runtime);
 }
 
+/* rocprofiler-sdk calls this as HIP, HSA or ROCTx is loaded. It finds other tools by itself. */
+const struct gt_rocp_tool *rocprofiler_configure(uint32_t version, const char *text,
+                                                 uint32_t priority, void *client)
+{
+    int saved_errno = errno;
+    struct gt_session *session = gt_session_open();
+    const struct gt_rocp_tool *tool = session ? gt_rocm_configure(session, version, text) : NULL;
+    gt_sampler_start();
+    dlerror();
+    errno = saved_errno;
+    return tool;
+}
+
 /* None of our threads came along, and they may have held any of our locks. */
 static void on_fork_child(void)
 {
@@ -98,6 +114,7 @@ static void on_fork_child(void)
     gt_window_after_fork();
     gt_control_after_fork();
     gt_cupti_after_fork();
+    gt_rocm_after_fork();
     gt_nvtx_after_fork();
     gt_launch_stacks_after_fork();
     gt_modules_after_fork();
@@ -121,6 +138,7 @@ static void on_fork_child(void)
 {
     gt_exit_step(GT_EXIT_STEP_WINDOW, gt_window_finish);
     gt_exit_step(GT_EXIT_STEP_SAMPLES, gt_sampler_finish);
+    gt_rocm_finish();
     gt_exit_step(GT_EXIT_STEP_NVTX, gt_nvtx_finish);
     gt_exit_step(GT_EXIT_STEP_STACKS, gt_launch_stacks_finish);
     gt_exit_step(GT_EXIT_STEP_FILE, gt_session_close);

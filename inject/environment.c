@@ -10,6 +10,7 @@
 
 #include "inject/log.h"
 #include "inject/process.h"
+#include "inject/rocm/tool_list.h"
 #include "writer/base/thread.h"
 #include "writer/base/units.h"
 #include "writer/format/metadata.h"
@@ -95,31 +96,44 @@ uint64_t gt_process_start_time(void)
 }
 
 /* setenv may free the array that another thread's getenv is reading, so the old one is left. */
-void gt_offer_library(void)
+static void set_variable(const char *name, const char *value)
 {
-    static const char *const variables[] = {"CUDA_INJECTION64_PATH", "NVTX_INJECTION64_PATH"};
-    static char entries[GT_COUNT(variables)][PATH_MAX + 32];
-    static char **extended;
-    char path[PATH_MAX];
-    Dl_info self;
-    size_t count = 0, missing = 0;
-    for (size_t i = 0; i < GT_COUNT(variables); i++) {
-        const char *chosen = getenv(variables[i]);
-        if ((chosen && *chosen) || !dladdr(entries, &self) || !realpath(self.dli_fname, path))
-            continue;
-        snprintf(entries[missing], sizeof(entries[0]), "%s=%s", variables[i], path);
-        if (chosen)
-            setenv(variables[i], path, 1); /* replaced in place */
-        else
-            missing++;
+    [[gnu::used]] static char **arrays[3]; /* so that they are not taken for leaks */
+    static size_t array_count;
+    size_t count = 0;
+    if (getenv(name)) {
+        setenv(name, value, 1); /* replaced in place */
+        return;
     }
     while (environ && environ[count])
         count++;
-    if (!missing || !(extended = (char **)calloc(count + missing + 1, sizeof(*extended))))
+    char **extended = (char **)calloc(count + 2, sizeof(*extended));
+    if (!extended || asprintf(&extended[count], "%s=%s", name, value) < 0) {
+        free((void *)extended);
         return;
-    for (size_t i = 0; i < count + missing; i++)
-        extended[i] = i < count ? environ[i] : entries[i - count];
+    }
+    for (size_t i = 0; i < count; i++)
+        extended[i] = environ[i];
+    arrays[array_count++ % GT_COUNT(arrays)] = extended;
     __atomic_store_n(&environ, extended, __ATOMIC_RELEASE);
+}
+
+void gt_offer_library(void)
+{
+    static const char *const variables[] = {"CUDA_INJECTION64_PATH", "NVTX_INJECTION64_PATH"};
+    char path[PATH_MAX];
+    Dl_info self;
+    if (!dladdr((const void *)variables, &self) || !realpath(self.dli_fname, path))
+        return;
+    for (size_t i = 0; i < GT_COUNT(variables); i++) {
+        const char *chosen = getenv(variables[i]);
+        if (!chosen || !*chosen)
+            set_variable(variables[i], path);
+    }
+    char *tools = gt_rocp_tools_with(getenv(GT_ROCP_TOOLS_VARIABLE), path);
+    if (tools)
+        set_variable(GT_ROCP_TOOLS_VARIABLE, tools);
+    free(tools);
 }
 
 /* Expands the placeholder at `at`, just past its %, and returns what follows it. */

@@ -15,7 +15,8 @@ void gt_settings_from_environment(struct gt_settings *settings, struct gt_bytes 
 struct gt_place gt_launcher_place(void);
 /* When this process started, on CLOCK_MONOTONIC. */
 uint64_t gt_process_start_time(void);
-/* Sets the variables that load this library, for those that are not set. */
+/* Sets the variables that load this library, for those that are not set, and adds it to
+ * rocprofiler-sdk's list of tools. */
 void gt_offer_library(void);
 /* Expands an output pattern to an absolute, NUL-terminated path. */
 void gt_expand_output_path(const char *pattern, struct gt_bytes *path);

@@ -8,6 +8,7 @@ entry_files = files('departure.c', 'entry.c')
 subdir('stacks')
 subdir('perf')
 subdir('rocm')
+subdir('kfd')
 
 # The `gtrace` command shares the settings, the kinds and the channel.
 inject_core = static_library(
@@ -15,6 +16,8 @@ inject_core = static_library(
   settings_source,
   source_files,
   files(
+    'api_choice.c',
+    'boot_clock.c',
     'channel.c',
     'control.c',
     'cupti/activities.c',

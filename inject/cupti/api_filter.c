@@ -1,111 +1,32 @@
 #include "inject/cupti/api_filter.h"
 
-#include <fnmatch.h>
-#include <stdio.h>
+#include "inject/api_choice.h"
 
 /* Queries that frameworks make around every launch, and that never wait for the GPU. */
 static const char *const chatty[] = {
-    "cuCtxGetCurrent",          "cuCtxGetDevice",
-    "cuDeviceGetAttribute",     "cuDevicePrimaryCtxGetState",
-    "cuGetProcAddress",         "cuKernelGetAttribute",
-    "cuKernelGetName",          "cuPointerGetAttribute",
-    "cuStreamGetCaptureInfo",   "cuStreamIsCapturing",
-    "cudaDeviceGetAttribute",   "cudaGetDevice",
-    "cudaGetLastError",         "cudaPeekAtLastError",
-    "cudaStreamGetCaptureInfo", "cudaStreamIsCapturing",
+    "cuCtxGetCurrent",
+    "cuCtxGetDevice",
+    "cuDeviceGetAttribute",
+    "cuDevicePrimaryCtxGetState",
+    "cuGetProcAddress",
+    "cuKernelGetAttribute",
+    "cuKernelGetName",
+    "cuPointerGetAttribute",
+    "cuStreamGetCaptureInfo",
+    "cuStreamIsCapturing",
+    "cudaDeviceGetAttribute",
+    "cudaGetDevice",
+    "cudaGetLastError",
+    "cudaPeekAtLastError",
+    "cudaStreamGetCaptureInfo",
+    "cudaStreamIsCapturing",
+    NULL,
 };
 
-static const int api_kinds[] = {GT_CUPTI_ACTIVITY_KIND_DRIVER, GT_CUPTI_ACTIVITY_KIND_RUNTIME};
-
-/* cuMemAlloc also stands for cuMemAlloc_v2 and the like. */
-static bool fits(const char *pattern, const char *call)
+static struct gt_api_group group_of(int kind, bool *muted, const struct gt_cupti_layouts *layouts,
+                                    const struct gt_session *session)
 {
-    char stem[GT_MAX_NAME_BYTES + 1];
-    size_t lead = strspn(call, "_");
-    snprintf(stem, sizeof(stem), "%.*s", (int)(lead + strcspn(call + lead, "_")), call);
-    return !fnmatch(pattern, call, FNM_CASEFOLD) || !fnmatch(pattern, stem, FNM_CASEFOLD);
-}
-
-/* False if no call fits. */
-static bool set_calls(struct gt_api_filter *filter, const struct gt_cupti_layouts *layouts,
-                      const char *pattern, bool muted)
-{
-    bool any = false;
-    for (size_t side = 0; side < GT_COUNT(api_kinds); side++) {
-        const struct gt_words *calls = gt_cupti_calls_of(layouts, api_kinds[side]);
-        for (size_t i = 0; i < calls->count; i++) {
-            /* Most calls differ from a plain name at once, and this runs inside cuInit. */
-            const char *call = calls->items[i].name;
-            if (!strncasecmp(pattern, call, strcspn(pattern, "*?[\\")) && fits(pattern, call)) {
-                filter->muted[side][calls->items[i].value] = muted;
-                any = true;
-            }
-        }
-    }
-    return any;
-}
-
-static bool apply_item(struct gt_api_filter *filter, const struct gt_cupti_layouts *layouts,
-                       const char *item, bool muted)
-{
-    bool is_default = !strcasecmp(item, "default");
-    if (!is_default && strcasecmp(item, "all") != 0)
-        return set_calls(filter, layouts, item, muted);
-    set_calls(filter, layouts, "*", muted);
-    for (size_t i = 0; is_default && i < GT_COUNT(chatty); i++)
-        set_calls(filter, layouts, chatty[i], !muted);
-    return true;
-}
-
-static void parse(struct gt_api_filter *filter, const struct gt_cupti_layouts *layouts,
-                  struct gt_session *session)
-{
-    static const char separators[] = ", \t\r\n";
-    const char *list = session->settings.api + strspn(session->settings.api, separators);
-    bool understood = *list == '-';
-    apply_item(filter, layouts, understood ? "default" : "all", !understood);
-    for (size_t size; (size = strcspn(list, separators));
-         list += size + strspn(list + size, separators)) {
-        char item[GT_MAX_NAME_BYTES + 1];
-        bool muted = *list == '-';
-        snprintf(item, sizeof(item), "%.*s", (int)GT_MIN(size - muted, sizeof(item)), list + muted);
-        if (apply_item(filter, layouts, item, muted))
-            understood = true;
-        else
-            gt_session_warn(session, "GTRACE_API: no CUDA call is named '%s'; skipping it", item);
-    }
-    if (!understood)
-        apply_item(filter, layouts, "default", false);
-}
-
-/* Lists the muted calls, or the others where those are fewer. */
-static void describe(const struct gt_api_filter *filter, const struct gt_cupti_layouts *layouts,
-                     struct gt_session *session)
-{
-    struct gt_string_set names[2] = {0}; /* recorded, muted */
-    struct gt_bytes text = {0};
-    for (size_t side = 0; side < GT_COUNT(api_kinds); side++) {
-        const struct gt_words *calls = gt_cupti_calls_of(layouts, api_kinds[side]);
-        for (size_t i = 0; session->kinds.has[api_kinds[side]] && i < calls->count; i++) {
-            const char *call = calls->items[i].name;
-            size_t lead = strspn(call, "_");
-            gt_string_set_add(&names[filter->muted[side][calls->items[i].value]], call,
-                              lead + strcspn(call + lead, "_"), NULL);
-        }
-    }
-    uint32_t muted = gt_string_list_count(&names[1].list);
-    bool lists_muted = muted <= gt_string_list_count(&names[0].list);
-    const struct gt_string_list *listed = &names[lists_muted].list;
-    gt_bytes_put_text(&text, lists_muted ? "" : gt_string_list_count(listed) ? "all but " : "all");
-    for (uint32_t i = 0; i < gt_string_list_count(listed); i++)
-        gt_bytes_printf(&text, "%s%s", i ? "," : "",
-                        (const char *)gt_string_list_get(listed, i).data);
-    gt_bytes_put_byte(&text, '\0');
-    if (muted && !text.failed)
-        gt_session_describe(session, "muted_api", (const char *)text.data);
-    gt_bytes_free(&text);
-    gt_string_set_free(&names[0]);
-    gt_string_set_free(&names[1]);
+    return (struct gt_api_group){gt_cupti_calls_of(layouts, kind), muted, session->kinds.has[kind]};
 }
 
 void gt_api_filter_init(struct gt_api_filter *filter, const struct gt_cupti *cupti,
@@ -113,8 +34,10 @@ void gt_api_filter_init(struct gt_api_filter *filter, const struct gt_cupti *cup
 {
     const char *list = session->settings.api;
     if (cupti->ActivityEnableDriverApi && cupti->ActivityEnableRuntimeApi) {
-        parse(filter, layouts, session);
-        describe(filter, layouts, session);
+        const struct gt_api_group groups[] = {
+            group_of(GT_CUPTI_ACTIVITY_KIND_DRIVER, filter->muted[0], layouts, session),
+            group_of(GT_CUPTI_ACTIVITY_KIND_RUNTIME, filter->muted[1], layouts, session)};
+        gt_api_choose(&(struct gt_api){"CUDA", chatty, groups, GT_COUNT(groups)}, session);
     } else if (strcasecmp(list, "default") != 0 && strcasecmp(list, "all") != 0) {
         gt_session_warn(session, "GTRACE_API needs the CUPTI of CUDA 12.5 or later; recording "
                                  "every call");

@@ -400,9 +400,17 @@ static void prepare(void)
     attached = gt_nvtx_threads_init();
 }
 
-bool gt_nvtx_attach(const struct gt_session *session, gt_nvtx_get_table *get_table)
+bool gt_nvtx_prepare(const struct gt_session *session)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!session->kinds.nvtx && gt_window_trigger(&session->settings) != GT_TRIGGER_RANGE)
+        return false;
+    pthread_once(&once, prepare);
+    return attached;
+}
+
+bool gt_nvtx_attach(const struct gt_session *session, gt_nvtx_get_table *get_table)
+{
     static const struct {
         int module;
         unsigned number;
@@ -414,11 +422,9 @@ bool gt_nvtx_attach(const struct gt_session *session, gt_nvtx_get_table *get_tab
 #undef ENTRY
     };
     const struct gt_nvtx_callbacks *callbacks = get_table(GT_NVTX_ETID_CALLBACKS);
-    if (!callbacks || callbacks->size < sizeof(*callbacks) ||
-        (!session->kinds.nvtx && gt_window_trigger(&session->settings) != GT_TRIGGER_RANGE))
+    if (!callbacks || callbacks->size < sizeof(*callbacks) || !gt_nvtx_prepare(session))
         return false;
-    pthread_once(&once, prepare);
-    for (size_t i = 0; attached && i < GT_COUNT(calls); i++) {
+    for (size_t i = 0; i < GT_COUNT(calls); i++) {
         gt_nvtx_function ***places = NULL;
         unsigned last = 0;
         if (callbacks->get_module(calls[i].module, &places, &last) && calls[i].number <= last &&
@@ -440,6 +446,28 @@ bool gt_nvtx_attach_extension(const struct gt_nvtx_extension *extension)
 #undef FILL
     return true;
 }
+
+/* NVTX's own ids count up from zero, and never come this far. */
+static uint64_t foreign_id(uint64_t id)
+{
+    return id | GT_NVTX_START_END | GT_NVTX_START_END >> 1;
+}
+
+static void on_foreign_start(uint64_t id, const char *text)
+{
+    struct gt_nvtx_thread *thread = enter();
+    if (thread)
+        annotate(thread, GT_NVTX_BEGIN, foreign_id(id), NULL, NARROW(text));
+    leave(thread);
+}
+
+static void on_foreign_end(uint64_t id)
+{
+    on_RangeEnd(foreign_id(id));
+}
+
+const struct gt_annotator gt_nvtx_annotator = {on_MarkA,         on_RangePushA,  on_RangePop,
+                                               on_foreign_start, on_foreign_end, on_NameOsThreadA};
 
 void gt_nvtx_after_fork(void)
 {

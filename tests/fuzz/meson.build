@@ -1,6 +1,8 @@
 # `run` builds these with clang, in a folder of its own. Other builds list them only for the linter.
 settings_dep = declare_dependency(sources: settings_source, dependencies: format_dep)
+kfd_dep = declare_dependency(sources: kfd_parsing_source, dependencies: format_dep)
 targets = {'codec': format_dep, 'import': import_dep, 'reader': decode_dep, 'settings': settings_dep}
+targets += {'kfd': kfd_dep}
 foreach name, dependency : targets
   executable(
     'fuzz-' + name,

@@ -1,1 +1,3 @@
-# AMD GPUs.
+# AMD GPUs. The stand-in rocprofiler-sdk is in ../sim.
+shared_module('kfd', 'kfd.c', dependencies: base_dep, override_options: 'b_sanitize=none')
+shared_module('other-tool', 'other_tool.c', override_options: 'b_sanitize=none')

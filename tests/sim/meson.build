@@ -53,3 +53,11 @@ foreach version, root : cupti_roots
     sim_records = records
   endif
 endforeach
+
+sim_rocm = shared_library(
+  'rocprofiler-sdk',
+  files('rocm_buffer.c', 'rocm_runtime.c', 'rocm_sdk.c'),
+  soversion: 1,
+  dependencies: [format_dep, dl_dep],
+)
+sim_targets += executable('rocm-player', 'rocm_player.c', link_with: sim_rocm, dependencies: format_dep)

@@ -4,6 +4,7 @@
 #include <libgen.h>
 #include <stdlib.h>
 
+#include "inject/rocm/tool_list.h"
 #include "tools/cli.h"
 
 #define LIBRARY "libgtinject.so"
@@ -42,6 +43,10 @@ void gt_set_injection_variables(const char *library, bool preload)
     static const char *const variables[] = {"CUDA_INJECTION64_PATH", "NVTX_INJECTION64_PATH"};
     for (size_t i = 0; i < GT_COUNT(variables); i++)
         gt_set_variable(variables[i], library);
+    char *tools = gt_rocp_tools_with(getenv(GT_ROCP_TOOLS_VARIABLE), library);
+    if (tools)
+        gt_set_variable(GT_ROCP_TOOLS_VARIABLE, tools);
+    free(tools);
     /* LD_PRELOAD has no way to quote its separators. */
     if (!preload || strpbrk(library, " :"))
         return;

@@ -17,13 +17,13 @@ struct arguments {
 struct verdict {
     struct gt_diagnosis findings[GT_TOPIC_COUNT];
     const char *program;
-    bool gpu_work, annotations, samples; /* can be captured */
+    bool gpu_work, cuda, annotations, samples; /* can be captured */
 };
 
 static const char *const topics[] = {
     [GT_TOPIC_DRIVER] = "driver",   [GT_TOPIC_GPU] = "gpu",     [GT_TOPIC_LIBCUPTI] = "libcupti",
     [GT_TOPIC_FIT] = "fit",         [GT_TOPIC_KINDS] = "kinds", [GT_TOPIC_NVTX] = "nvtx",
-    [GT_TOPIC_SAMPLES] = "samples",
+    [GT_TOPIC_SAMPLES] = "samples", [GT_TOPIC_ROCM] = "rocm",
 };
 static const char *const states[] = {
     [GT_STATE_UNTESTED] = "untested",
@@ -48,7 +48,8 @@ static const struct argp argp = {
     .options = gt_text_or_json_options,
     .parser = parse,
     .args_doc = "[PROGRAM]",
-    .doc = "Say which driver, libcupti and NVTX library would be used, what can be captured, and "
+    .doc = "Say which driver, libcupti, NVTX library and ROCm would be used, what can be captured, "
+           "and "
            "how to mend the rest. libcupti is sought as for PROGRAM, by default python3, which is "
            "not run.\v"
            "Example:\n  GTRACE_KINDS=all gtrace doctor .venv/bin/python\n\n"
@@ -95,10 +96,11 @@ static void put_text(struct gt_bytes *out, const struct verdict *verdict)
             put_line(out, "", "to mend:", gt_view_of(&finding->mend));
     }
     gt_bytes_printf(out, "\n%s can be captured here.\n",
-                    verdict->gpu_work      ? "GPU work, CUDA calls and NVTX ranges"
-                    : verdict->samples     ? "Only CPU samples and NVTX ranges"
-                    : verdict->annotations ? "Only NVTX ranges"
-                                           : "Nothing");
+                    verdict->gpu_work && verdict->cuda ? "GPU work, CUDA calls and NVTX ranges"
+                    : verdict->gpu_work                ? "GPU work, HIP calls and ROCTx ranges"
+                    : verdict->samples                 ? "Only CPU samples and NVTX ranges"
+                    : verdict->annotations             ? "Only NVTX ranges"
+                                                       : "Nothing");
 }
 
 static void put_json_member(struct gt_bytes *out, const char *key, struct gt_view text)
@@ -148,7 +150,9 @@ int gt_command_doctor(int argc, char **argv)
     struct verdict verdict = {.program = probes.program};
     gt_draw_findings(&probes, verdict.findings);
     verdict.annotations = gt_is_usable(&verdict.findings[GT_TOPIC_NVTX]);
-    verdict.gpu_work = verdict.annotations && gt_is_usable(&verdict.findings[GT_TOPIC_KINDS]);
+    verdict.cuda = gt_is_usable(&verdict.findings[GT_TOPIC_KINDS]);
+    verdict.gpu_work =
+        verdict.annotations && (verdict.cuda || gt_is_usable(&verdict.findings[GT_TOPIC_ROCM]));
     verdict.samples = verdict.annotations && gt_is_usable(&verdict.findings[GT_TOPIC_SAMPLES]);
     (arguments.json ? put_json : put_text)(&out, &verdict);
     for (int topic = 0; topic < GT_TOPIC_COUNT; topic++) {

@@ -4,6 +4,7 @@
 
 #include "inject/cupti/layouts.h"
 #include "inject/cupti/library.h"
+#include "tools/doctor/rocm.h"
 
 /* CUresult */
 enum {
@@ -229,6 +230,7 @@ void gt_draw_findings(const struct gt_probes *probes, struct gt_diagnosis findin
     if (gt_is_usable(&findings[GT_TOPIC_FIT]))
         judge_kinds(&findings[GT_TOPIC_KINDS], &probes->cupti);
     judge_samples(&findings[GT_TOPIC_SAMPLES], &probes->samples);
+    gt_judge_rocm(&findings[GT_TOPIC_ROCM], &probes->rocm);
     if (!state_probe(&findings[GT_TOPIC_NVTX], &probes->library))
         complain(&findings[GT_TOPIC_NVTX], "install gtrace again; nothing is captured without it");
     mention_rival(&findings[GT_TOPIC_DRIVER], "CUDA_INJECTION64_PATH", probes->library.path);

@@ -12,6 +12,7 @@ enum gt_topic {
     GT_TOPIC_KINDS,
     GT_TOPIC_NVTX,
     GT_TOPIC_SAMPLES,
+    GT_TOPIC_ROCM,
     GT_TOPIC_COUNT
 };
 

@@ -16,6 +16,7 @@
 #include "inject/cupti/subscription.h"
 #include "inject/stacks/libunwind.h"
 #include "tools/cli.h"
+#include "tools/doctor/rocm.h"
 
 #define COPY(to, text) snprintf(to, sizeof(to), "%s", text)
 
@@ -195,6 +196,7 @@ void gt_run_probes(struct gt_probes *probes)
     run_in_child(probe_driver, shared, &shared->driver.found);
     run_in_child(probe_cupti, shared, &shared->cupti.found);
     run_in_child(probe_samples, shared, &shared->samples.found);
+    run_in_child(gt_probe_rocm, shared, &shared->rocm.found);
     *probes = *shared;
     munmap(shared, sizeof(*shared));
 }

@@ -45,6 +45,12 @@ struct gt_samples_probe {
     bool granted, can_unwind;
 };
 
+struct gt_rocm_probe {
+    struct gt_probe found;
+    uint32_t version; /* 0 if unknown */
+    int driver_error; /* from opening its device */
+};
+
 struct gt_probes {
     /* Given. */
     const struct gt_settings *settings;
@@ -54,6 +60,7 @@ struct gt_probes {
     struct gt_driver_probe driver;
     struct gt_cupti_probe cupti;
     struct gt_samples_probe samples;
+    struct gt_rocm_probe rocm;
 };
 
 void gt_run_probes(struct gt_probes *probes);

@@ -1,6 +1,7 @@
 /* The records that importers make, under the kind and field names that capture uses. */
 #pragma once
 
+#include "writer/base/units.h"
 #include "writer/format/layout.h"
 
 /* Where sources differ in what they tell, a kind has several layouts, so that no field is a lie. */
@@ -120,10 +121,4 @@ static inline void gt_imported_start(struct gt_imported *record, enum gt_importe
     memset(record, 0, sizeof(*record));
     record->kind = kind;
     record->process_id = process;
-}
-
-/* AMD counts a grid in threads, and its last block may be partial. */
-static inline uint32_t gt_blocks_in(uint32_t threads, uint32_t block)
-{
-    return block ? threads / block + (threads % block != 0) : threads;
 }

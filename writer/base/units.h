@@ -22,3 +22,9 @@ struct gt_shown {
 struct gt_shown gt_show_duration(uint64_t nanoseconds); /* "1.45 ms" */
 struct gt_shown gt_show_size(uint64_t bytes);           /* "12.3 KiB" */
 struct gt_shown gt_show_count(uint64_t count);          /* "36,642" */
+
+/* AMD counts a grid in threads, and its last block may be partial. */
+static inline uint32_t gt_blocks_in(uint32_t threads, uint32_t block)
+{
+    return block ? threads / block + (threads % block != 0) : threads;
+}
