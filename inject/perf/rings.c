@@ -13,10 +13,12 @@
 #include "writer/base/units.h"
 #include "writer/descriptor.h"
 
-/* A ring should ride out this long a delay of its reader, but the kernel pins its memory. */
-constexpr uint64_t WANTED_FILL_TIME = 100 * GT_MILLISECOND;
+/* A ring should ride out a delay of its reader, but the kernel pins its memory. */
+constexpr uint64_t NEEDED_FILL_TIME = 100 * GT_MILLISECOND;
+constexpr uint64_t AMPLE_FILL_TIME = GT_SECOND;
 constexpr size_t SMALLEST_RING = GT_KIB(64);
-constexpr size_t USUAL_RING = GT_KIB(512);
+constexpr size_t USUAL_RING = GT_KIB(512); /* what any user may have for each CPU */
+constexpr size_t CHEAP_RING = GT_MIB(4);
 constexpr size_t LARGEST_RING = GT_MIB(16);
 constexpr size_t ALL_RINGS = GT_MIB(64);
 constexpr unsigned OPENING_ATTEMPTS = 4;
@@ -39,15 +41,12 @@ static size_t page_size(void)
     return (size_t)getpagesize();
 }
 
-static uint64_t fill_time(const struct perf_event_attr *event, size_t size)
-{
-    uint64_t other_fields = event->sample_type & PERF_SAMPLE_BRANCH_STACK ? 1500 : 500;
-    return size * GT_SECOND / ((event->sample_stack_user + other_fields) * event->sample_freq);
-}
-
 uint64_t gt_rings_fill_time(const struct gt_rings *rings)
 {
-    return fill_time(rings->event, rings->size);
+    const struct perf_event_attr *event = rings->event;
+    uint64_t other_fields = event->sample_type & PERF_SAMPLE_BRANCH_STACK ? 1500 : 500;
+    return rings->size * GT_SECOND /
+           ((event->sample_stack_user + other_fields) * event->sample_freq);
 }
 
 /* The descriptor's number, or -1 with errno set. */
@@ -92,7 +91,9 @@ static bool map_rings(struct gt_rings *rings)
 {
     size_t share = GT_MIN(ALL_RINGS / GT_ITEM_COUNT(&rings->rings, struct ring), LARGEST_RING);
     rings->size = USUAL_RING;
-    while (2 * rings->size <= share && gt_rings_fill_time(rings) < WANTED_FILL_TIME)
+    while (2 * rings->size <= share &&
+           gt_rings_fill_time(rings) <
+               (rings->size < CHEAP_RING ? AMPLE_FILL_TIME : NEEDED_FILL_TIME))
         rings->size *= 2;
     for (; rings->size >= SMALLEST_RING; rings->size /= 2)
         if (map_rings_at_size(rings))

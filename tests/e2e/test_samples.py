@@ -20,7 +20,7 @@ from support.harness import GTRACE, LIBRARY
 from support.samples import BUSY, LINKED, PROGRAMS, Trace
 
 NOBODY = 65534
-# A slower rate than 999 Hz makes the rings last through any stall of a busy machine.
+# With these, a ring lasts through a second's stall of a busy machine.
 HZ = 500
 SAMPLING = {"GTRACE_CPU_HZ": HZ, "GTRACE_CPU_STACK_SIZE": "8K", "GTRACE_LOG": "warning"}
 FROM_MAIN = ["main", "_start"]
@@ -298,6 +298,7 @@ def test_a_hardware_event_is_sampled_or_refused_by_name(work):
         assert "cannot sample instructions:u; use GTRACE_CPU_EVENT=cpu-clock" in ran.stderr
 
 
+@pytest.mark.skipif(harness.SANITIZER == "thread", reason="it cannot see the linker's lock")
 def test_a_library_is_never_blamed_for_one_that_it_replaced(work):
     visits = [f"visit=7 {PROGRAMS}/lib{name}.so" for name in ["first", "second"] * 6 + ["first"]]
     pieces = sample(work, " ".join([*visits, f"visit=150 {PROGRAMS}/libsecond.so"]))
@@ -325,6 +326,28 @@ def test_each_process_of_a_fork_and_an_exec_has_its_own_file(work):
         assert usual_calls(assert_covers(trace, piece))[0][-2:] == FROM_MAIN
         assert not any(trace.during(other) for other in pieces if other is not piece)
         assert work.info(file)["complete"]
+
+
+FORKING = """
+import ctypes, os, threading, zlib
+
+def compress():
+    while True:
+        zlib.compress(bytes(100_000))
+
+threading.Thread(target=compress, daemon=True).start()
+for _ in range(30):
+    if not os.fork():
+        ctypes.CDLL("libresolv.so.2")
+        os._exit(0)
+    assert os.wait()[1] == 0
+"""
+
+
+def test_children_forked_amid_sampling_can_load_libraries(work, unsanitized):
+    flags = ["--cpu-hz", 2000, "--cpu-stack-size", "2K", "--log", "warning"]
+    ran = work.run(GTRACE, "record", *flags, sys.executable, "-Wignore", "-c", FORKING, timeout=60)
+    assert ran.stderr == ""
 
 
 def test_a_shell_does_not_take_the_traces_name(work, unsanitized):
