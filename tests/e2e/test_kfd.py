@@ -188,7 +188,7 @@ def test_events_are_flushed_as_they_come(work):
 def test_a_forked_child_subscribes_again(work):
     driver = rocm.Driver(work)
     rocm.write(work, [rocm.dispatch(1)], "child.txt")
-    play(work, [*START, "fork child.txt"], ASAN_OPTIONS="detect_leaks=0", **driver.variables)
+    play(work, [*START, "fork child.txt"], **rocm.MAY_FORK, **driver.variables)
     assert (driver.folder / f"{GPU}.mask").stat().st_size == 2 * 8
 
 

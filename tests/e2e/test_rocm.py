@@ -1,6 +1,7 @@
 """AMD GPUs, on the stand-in rocprofiler-sdk."""
 
 import json
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -167,7 +168,8 @@ def test_roctx_is_paired_like_nvtx(work):
         "unended": ("push_pop", False),
     }
     assert ranges["inner"]["end"] <= ranges["epoch"]["end"] <= ranges["outer"]["end"]
-    assert pick(work.decode("--kind", "mark,thread_name"), "name") == [("here",), ("loader",)]
+    named = pick(work.decode("--kind", "mark,thread_name"), "kind", "name")
+    assert sorted(named) == [("mark", "here"), ("thread_name", "loader")]
 
 
 @pytest.mark.parametrize(
@@ -200,6 +202,17 @@ def test_launches_get_stacks(work):
 def test_a_kernel_keeps_its_name_when_unloaded(work):
     play(work, [*START, dispatch(1), "unload 1", dispatch(2, kernel=99)])
     assert pick(work.decode("--kind", "kernel"), "name") == [("_Z4gemmPf",), (None,)]
+
+
+def test_an_unloaded_kernel_is_forgotten_in_time(work):
+    with rocm.running(work, GTRACE_FLUSH_PERIOD="10ms") as program:
+        program.do(*START, "unload 1", "unload 1")
+
+        def has_no_name():
+            program.do(dispatch(1))
+            return any("grid_x" in record and record["name"] is None for record in work.peek())
+
+        harness.wait_until(has_no_name)
 
 
 @pytest.mark.parametrize(
@@ -276,7 +289,7 @@ def test_a_forked_child_has_a_trace_of_its_own(work, parent):
     rocm.write(work, ["load 2 8 in_child.kd", dispatch(2, kernel=2)], "child.txt")
     rocm.write(work, [], "idle.txt")
     lines = [*START[:-1], *parent, "fork idle.txt", "fork child.txt", START[-1], dispatch(3)]
-    play(work, lines, GTRACE_OUTPUT="%p.gtrace", ASAN_OPTIONS="detect_leaks=0")
+    play(work, lines, GTRACE_OUTPUT="%p.gtrace", **rocm.MAY_FORK)
     assert sorted(ids(work, trace) for trace in work.traces()) == sorted(
         [[2], [1, 3] if parent else [3]]
     )
@@ -349,7 +362,7 @@ def test_a_refusal_is_one_line(work, variables, message):
 @pytest.mark.parametrize("preloads", [False, True])
 def test_other_tools_are_kept(work, others, preloads):
     script = rocm.write(work, [*START, dispatch(1)])
-    variables = {"ROCP_TOOL_LIBRARIES": others.format(rocm.OTHER_TOOL, LIBRARY)}
+    variables = {"ROCP_TOOL_LIBRARIES": others.format(rocm.OTHER_TOOL, LIBRARY)} | rocm.MAY_PRELOAD
     if preloads:
         ran = work.run(rocm.PLAYER, script, LD_PRELOAD=LIBRARY, **variables)
     else:
@@ -376,6 +389,15 @@ def test_the_list_of_tools_is_offered_once(work, unsanitized):
 def test_doctor_says_what_there_is_of_rocm(work, variables, state, found):
     (work.folder / "lib").symlink_to(harness.SIM)
     machine = {"LD_PRELOAD": rocm.KFD, "SIM_KFD": ".", "ROCM_PATH": ".", "LD_LIBRARY_PATH": None}
+    machine |= rocm.MAY_PRELOAD
     ran = work.run(GTRACE, "doctor", "-f", "json", status=state != "ok", **(machine | variables))
     finding = json.loads(ran.stdout)["rocm"]
     assert finding["state"] == state and found in finding["found"]
+
+
+def test_a_path_with_a_colon_is_not_listed(work):
+    (work.folder / "a:b").mkdir()
+    for path in (GTRACE, LIBRARY):
+        shutil.copy(path, work.folder / "a:b")
+    printed = work.run("a:b/gtrace", "record", "env").stdout
+    assert "a:b/libgtinject.so" in printed and "ROCP_TOOL_LIBRARIES" not in printed

@@ -16,7 +16,10 @@ GPU_IDS = [0x313D, 0xD518]
 AGENTS = [f"agent {CPU} 0 0 0 EPYC", f"agent {GPU_0} 1 0 {GPU_IDS[0]} AMD Instinct MI350X"]
 AGENTS += [f"agent {GPU_1} 1 1 {GPU_IDS[1]} AMD Instinct MI350X"]
 START = [*AGENTS, "init", "load 1 24 _Z4gemmPf.kd"]
-AS_TOOL = {"ROCP_TOOL_LIBRARIES": harness.LIBRARY}
+MAY_PRELOAD = {"ASAN_OPTIONS": "verify_asan_link_order=0"}
+# A child has threads of its own, and none of those that held its parent's memory.
+MAY_FORK = {"LSAN_OPTIONS": "detect_leaks=0", "TSAN_OPTIONS": "die_after_fork=0"}
+AS_TOOL = {"ROCP_TOOL_LIBRARIES": harness.LIBRARY} | MAY_PRELOAD
 BOOT = 5 * 10**9
 
 
