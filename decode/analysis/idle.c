@@ -73,5 +73,6 @@ bool gt_list_gaps(struct gt_job *job, gt_gap_sink *sink, void *context)
 bool gt_sum_gaps(struct gt_job *job, struct gt_totals *totals, gt_gap_sink *sink, void *context)
 {
     struct finder finder = {{gap_observer, totals}, sink, context};
+    finder.summing.observer.size = sink ? 0 : sizeof(finder);
     return gt_sum_by_replay(job, &finder.summing);
 }

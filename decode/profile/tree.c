@@ -29,7 +29,9 @@ static const char *text_of(const struct gt_label *label)
 /* `frame.whole` is GT_NO_ID for a frame that is its own. */
 static uint32_t add_frame(struct gt_tree *tree, struct gt_tree_frame frame)
 {
-    const uintptr_t key[] = {(uintptr_t)frame.name, (uintptr_t)frame.file, (uintptr_t)frame.module,
+    /* A compiled function may have lines in several files. */
+    const struct gt_label *file = frame.whole == GT_NO_ID && frame.module ? NULL : frame.file;
+    const uintptr_t key[] = {(uintptr_t)frame.name, (uintptr_t)file, (uintptr_t)frame.module,
                              (uintptr_t)frame.work, frame.line};
     bool is_new = false;
     uint32_t id = tree->failed ? GT_NO_ID

@@ -22,6 +22,7 @@ benchmarks = {
   'export': 'export',
   'ranks': 'ranks',
   'page': 'page',
+  'profiles': 'profiles',
   'stacks': 'stacks',
   'samples': 'samples',
   'rocm': 'rocm',

@@ -1,9 +1,10 @@
-/* Writes the trace of a made-up training loop: training-trace FILE RECORDS
+/* Writes the trace of a made-up training loop: training-trace FILE RECORDS [stacks]
  * It has kernels, copies, calls, nested ranges, a backward pass on a second thread, graph launches,
  * syncs and allocations. The simulator's player cannot play ranges. */
 #include <math.h>
 #include <stdio.h>
 
+#include "tests/bench/training_stacks.h"
 #include "tools/import/bundle.h"
 #include "writer/base/units.h"
 #include "writer/file.h"
@@ -33,6 +34,7 @@ static struct launch {
 static struct gt_bundle batch;
 static int64_t host = 1790000000 * (int64_t)GT_SECOND, gpu;
 static uint32_t thread = MAIN_THREAD, correlation;
+static bool with_stacks;
 static uint64_t records, seed = 1;
 
 static uint64_t random_bits(void)
@@ -130,6 +132,8 @@ static void launch(unsigned index)
     host += jitter(planned->host_gap, 0.1);
     correlation += index % 5; /* for calls that are not traced */
     call(is_copy ? "cudaMemcpyAsync" : "cudaLaunchKernel", 4500);
+    if (with_stacks)
+        note_launch(thread, correlation, (uint64_t)host, index);
     begin_work(&record, is_copy ? GT_IMPORTED_MEMCPY : GT_IMPORTED_KERNEL_WITH_RESOURCES,
                planned->gpu_time);
     if (is_copy) {
@@ -203,7 +207,8 @@ int main(int argc, char **argv)
 {
     static struct gt_file file;
     uint64_t wanted;
-    if (argc != 3 || !gt_parse_count(argv[2], &wanted))
+    with_stacks = argc == 4;
+    if (argc < 3 || !gt_parse_count(argv[2], &wanted))
         return 2;
     gt_file_create(&file, argv[1], (struct gt_view){0});
     struct gt_encoder *encoder = gt_encoder_create(append_chunk, &file);
@@ -213,6 +218,7 @@ int main(int argc, char **argv)
         gt_encoder_add(encoder, &(struct gt_batch){&gt_imported_source, batch.records.data,
                                                    batch.records.size, &batch.strings.list});
         gt_bundle_clear(&batch);
+        records += with_stacks ? add_stacks(encoder) : 0;
     }
     if (!encoder)
         return 1;

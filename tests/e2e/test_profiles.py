@@ -209,10 +209,13 @@ def test_flame_graphs(training):
         browser.open(make_page(training, training.trace))
         assert ["attend", 85] in widths()
         assert ["gemm", 75] in widths()
+        assert ["[libcuda.so.1]", 85] not in widths()
+        browser.click("#callers .flame label input")
+        assert ["[libcuda.so.1]", 85] in widths()
         assert browser.texts("#cpu .box.user") == ["log", "main", "load", "load", "decode"]
         assert browser.rows("callers")[0]["Line"] == "model.py:12"
         browser.type("#callers .flame input", "gemm")
-        assert browser.texts("#callers .flame .status") == ["Matches: 790 µs (79.0%)"]
+        assert browser.texts("#callers .flame output") == ["Matches: 790 µs (79.0%)"]
         browser.click("#callers .box.user[style*='width: 8%']")
         assert {width for _, width in widths()} == {100}
         assert ["relu;\\x0a", 100] in widths()

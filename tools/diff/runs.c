@@ -2,12 +2,12 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
 #include "decode/folder.h"
+#include "decode/parallel.h"
 #include "tools/cli.h"
 #include "tools/diff/baseline_file.h"
 #include "tools/diff/callers.h"
@@ -19,7 +19,6 @@
 
 enum {
     FIRST_CHOICE = 0x300,
-    MAX_THREADS = 16,
 };
 
 /* Static, so that all of it stays reachable when the command dies. */
@@ -188,17 +187,16 @@ static void add_runs(struct gt_side *side, const char *path)
         add_run(side, *runs);
 }
 
-static void *measure_runs(void *unused)
+static void measure_runs(void *, unsigned)
 {
     for (size_t run;
          (run = atomic_fetch_add(&batch.next, 1)) < GT_ITEM_COUNT(&batch.paths, char *);)
         gt_measure(&batch.jobs[run], &batch.warm_up, &batch.measures[run]);
-    return NULL;
 }
 
 static void measure_all(void)
 {
-    size_t count = GT_ITEM_COUNT(&batch.paths, char *), started = 0;
+    size_t count = GT_ITEM_COUNT(&batch.paths, char *);
     batch.jobs = gt_heap_zeroed(&batch.heap, count, sizeof(*batch.jobs));
     batch.measures = gt_heap_zeroed(&batch.heap, count, sizeof(*batch.measures));
     for (size_t run = 0; run < count; run++) {
@@ -207,15 +205,7 @@ static void measure_all(void)
         if (!gt_is_folder(path) || holds_traces(path))
             gt_add_traces(&batch.jobs[run], path);
     }
-    cpu_set_t cores;
-    size_t usable = sched_getaffinity(0, sizeof(cores), &cores) ? 1 : (size_t)CPU_COUNT(&cores);
-    pthread_t threads[MAX_THREADS];
-    while (started + 1 < GT_MIN(GT_MIN(usable, count), MAX_THREADS) &&
-           !pthread_create(&threads[started], NULL, measure_runs, NULL))
-        started++;
-    measure_runs(NULL);
-    while (started)
-        pthread_join(threads[--started], NULL);
+    gt_run_workers(gt_workers_for(count), measure_runs, NULL);
 }
 
 /* Reads a baseline, or else only lists the runs. True for a baseline. */

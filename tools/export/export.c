@@ -241,7 +241,8 @@ int gt_command_export(int argc, char **argv)
         "Writes traces for Perfetto, for readers of PyTorch's JSON, as an SQLite database, or as stacks for flame graphs and pprof. "
         "Several traces, or a folder of them, are one job.\v"
         "Examples:\n  gtrace export trace.gtrace -o trace.pftrace\n"
-        "  gtrace export traces/ --format chrome --from 10s --to 12s -o json/\n\n"
+        "  gtrace export traces/ --format chrome --from 10s --to 12s -o json/\n"
+        "  gtrace export trace.gtrace --format pprof --weight cpu -o cpu.pb.gz\n\n"
         "Exit status: 0 fine, 2 bad usage, input or output, 3 the export is whole but a trace is "
         "not.",
         children};

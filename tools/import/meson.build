@@ -26,6 +26,7 @@ if get_option('tests')
   import_tests = meson.project_source_root() / 'tests/import'
   executable(
     'training-trace',
+    meson.project_source_root() / 'tests/bench/training_stacks.c',
     meson.project_source_root() / 'tests/bench/training_trace.c',
     dependencies: [import_dep, meson.get_compiler('c').find_library('m')],
   )

@@ -3,27 +3,42 @@ const FLAME_ROW = 19;
 const NARROWEST_BOX = 0.0008;
 const FLAME_KINDS = {user: 'Your code', framework: 'Framework', runtime: 'Runtime', gpu: 'GPU work'};
 
-function flameTree({boxes, frames}) {
+// Without the runtime's frames, what they call moves up, and joins its like.
+function flameTree({boxes, frames}, withRuntime) {
   const nodes = [];
+  const images = [];
   for (let at = 0; at < boxes.length; at += 3) {
     const [name, home, kind] = frames[boxes[at + 1]];
-    const parent = at ? nodes[boxes[at]] : null;
-    const weight = boxes[at + 2];
-    nodes.push({name, home, kind, parent, weight, own: weight, children: []});
-    parent?.children.push(nodes.at(-1));
-    if (parent) parent.own -= weight;
+    const parent = at ? images[boxes[at]] : null;
+    if (kind === 'runtime' && !withRuntime) {
+      images.push(parent);
+      continue;
+    }
+    let node = parent?.byFrame.get(boxes[at + 1]);
+    if (!node) {
+      nodes.push(node = {name, home, kind, parent, weight: 0, byFrame: new Map()});
+      parent?.byFrame.set(boxes[at + 1], node);
+    }
+    node.weight += boxes[at + 2];
+    images.push(node);
   }
-  for (const {children} of nodes) children.sort((a, b) => b.weight - a.weight);
+  for (const node of nodes) {
+    node.children = [...node.byFrame.values()].sort((a, b) => b.weight - a.weight);
+  }
   return nodes;
 }
 
 function flame(block) {
-  const nodes = flameTree(block);
-  const [root] = nodes;
+  // Launches all pass through the runtime, but a sample may well be in it.
+  const runtime = element('input');
+  runtime.type = 'checkbox';
+  runtime.checked = !block.frames.some(([, , kind]) => kind === 'gpu');
+  let nodes = flameTree(block, runtime.checked);
+  let [root] = nodes;
   const amount = (weight) => `${show[block.unit](weight)} (${show.percent(100 * weight / root.weight)})`;
   const graph = element('div', 'boxes');
   const search = element('input');
-  const status = element('span', 'status');
+  const status = element('output', 'status');
   const reset = element('button', '', 'Show all');
   let zoomed = root;
 
@@ -63,7 +78,7 @@ function flame(block) {
   }
 
   // A match inside another counts once.
-  search.addEventListener('input', () => {
+  function match() {
     const word = search.value.toLowerCase();
     let found = 0;
     for (const node of nodes.slice(1)) {
@@ -73,12 +88,20 @@ function flame(block) {
     }
     status.textContent = word ? `Matches: ${amount(found)}` : '';
     draw();
+  }
+
+  search.addEventListener('input', match);
+  runtime.addEventListener('change', () => {
+    nodes = flameTree(block, runtime.checked);
+    zoomed = root = nodes[0];
+    match();
   });
   graph.addEventListener('mousemove', (event) => {
     const {node} = event.target;
     if (!node) return hideTip();
-    const own = node.children.length && node.own ? [`Itself: ${amount(node.own)}`] : [];
-    showTip(event, node.name, ...(node.home ? [node.home] : []), amount(node.weight), ...own);
+    const own = node.weight - sum(node.children.map((child) => child.weight));
+    const itself = node.children.length && own ? [`Itself: ${amount(own)}`] : [];
+    showTip(event, node.name, ...(node.home ? [node.home] : []), amount(node.weight), ...itself);
   });
   graph.addEventListener('mouseleave', hideTip);
   graph.addEventListener('click', (event) => zoom(event.target.node));
@@ -87,8 +110,9 @@ function flame(block) {
   search.type = 'search';
   search.placeholder = search.ariaLabel = 'Search';
   draw();
-  const kinds = Object.entries(FLAME_KINDS).filter(([kind]) => nodes.some((node) => node.kind === kind));
+  const kinds = Object.entries(FLAME_KINDS).filter(([kind]) => block.frames.some((frame) => frame[2] === kind));
   const key = element('div', 'legend hint', ...kinds.map(([kind, name]) => element('span', kind, name)));
-  return element('div', 'flame', element('div', 'tools', search, reset, status, key),
+  const choice = element('label', 'status', runtime, ' Runtime frames');
+  return element('div', 'flame', element('div', 'tools', search, choice, reset, status, key),
       element('div', 'scroller', graph));
 }

@@ -40,7 +40,7 @@ static void put_frame(struct gt_page *page, const struct gt_tree_frame *frame)
                                      true, NAME_LIMIT));
     /* Only a file's name, as pages get passed around. */
     gt_page_text(page, home ? basename(home->text) : NULL);
-    gt_page_text(page, frame->work ? "gpu" : standings[frame->standing]);
+    gt_page_text(page, frame->work ? "gpu" : home ? standings[frame->standing] : "remark");
     gt_page_close(page, ']');
     gt_bytes_free(&text);
 }
