@@ -162,7 +162,8 @@ static bool advance(struct gt_reader *reader)
     while (gt_scanner_next(&reader->scanner)) {
         if (!check_sequence(reader))
             continue;
-        if (header->type == GT_CHUNK_METADATA || header->type == GT_CHUNK_CLOSING)
+        if (header->type == GT_CHUNK_METADATA || header->type == GT_CHUNK_CLOSING ||
+            header->type == GT_CHUNK_SYMBOLS)
             load_payload(reader);
         if (header->type != GT_CHUNK_DEFINITIONS && header->type != GT_CHUNK_RECORDS)
             continue;

@@ -23,6 +23,10 @@ COMMANDS = {
 def stack_reports(work, records):
     work.trace.unlink(missing_ok=True)
     measure.timed(work, GENERATOR, work.trace, records, "stacks")
+    callers = reports.rows(work, "callers", "function main_work main_work_percent")
+    unjoined = [caller for caller in callers if caller[0] != "forward"]
+    assert unjoined == [("[no stack]", "[graph 4]", 100)], "only graph launches have no stack"
+    assert {share for *_, share in callers} == {100}, "each line launches one kernel"
     table(f"{records:,} records", "M records/s", "CPU ns per record", "Peak MiB")
     rates, peaks, peak = [], [], work.folder / "peak"
     for name, words in COMMANDS.items():

@@ -2,7 +2,9 @@
 
 #include "writer/format/stacks.h"
 
-constexpr unsigned DEPTH = 40, SITES_PER_FUNCTION = 10, LEAVES = 50;
+constexpr unsigned DEPTH = 40;
+constexpr unsigned SITES_PER_FUNCTION = 10;
+constexpr unsigned LEAVES = 50;
 constexpr uint64_t PERIOD = 1'000'000;
 
 enum kind {

@@ -91,6 +91,18 @@ def test_stacks_join_their_work_wherever_the_file_has_them(work):
         assert rows == {line: sum(expected[line, p] for p in parts) for line in range(1, 40)}
 
 
+def test_past_the_limit_of_call_paths_the_lines_stay_exact(work, unsanitized):
+    middle = stack(*[(2, 0x20)] * 1000)[1:]
+    blobs = [
+        stack((1, 0x10), ("f", "f.py", 1 + n % 2)) + middle + stack((2, 0x100 + n))[1:]
+        for n in range(1600)
+    ]
+    reports.write(work.trace, MODULES + launches(*[("k", 1, blob) for blob in blobs]))
+    shown = work.run(GTRACE, "report", "-r", "callers", "-f", "json", work.trace)
+    assert [(r["line"], r["count"]) for r in json.loads(shown.stdout)["rows"]] == [(1, 800), (2, 800)]
+    assert "too many distinct stacks" in shown.stderr
+
+
 def test_cpu_counts_a_recursive_function_once(training):
     keys = "function samples percent total_percent self_ns location"
     assert reports.rows(training, "cpu", keys) == [

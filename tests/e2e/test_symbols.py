@@ -131,6 +131,18 @@ def test_separate_debug_files(work, app, where):
         assert places(work, "--symbols", store) == expected
 
 
+def test_names_that_dwz_shares_are_used_only_from_the_right_file(work, app):
+    addresses = addresses_in(app, "forwardEi$")
+    expected = by_addr2line(app, addresses)
+    shared = work.folder / "shared.debug"
+    tool("dwz", "-m", shared, app, shutil.copy(app, work.folder / "twin"))
+    write(work, app, addresses)
+    assert places(work) == expected
+    other = build(work.folder / "other", "-Dstore=stash")
+    tool("dwz", "-m", shared, other, shutil.copy(other, work.folder / "twin"))
+    assert places(work) == [[("net::Layer::forward", None, None)]] * len(addresses)
+
+
 @pytest.mark.parametrize("build_id", ["sha1", "none"])
 def test_a_rebuilt_binary_names_nothing(work, build_id):
     binary = build(work.folder / "app", f"-Wl,--build-id={build_id}")
@@ -224,6 +236,21 @@ def test_symbolize_keeps_a_trace_as_incomplete_as_it_was(work, app):
     work.trace.write_bytes(damaged)
     assert "damaged" in work.run(GTRACE, "symbolize", work.trace, status=2).stderr
     assert sorted(p.name for p in work.folder.iterdir()) == ["copy.gtrace", "trace.gtrace"]
+
+
+def test_symbols_chunks_as_the_format_has_them(work):
+    def entry(address, *sources):
+        parts = [forge.sized(f) + forge.sized(file) + forge.varints(n) for f, file, n in sources]
+        return forge.varints(1, address) + forge.sized(b"".join(parts))
+
+    content = entry(1, (b"inner", b"/a.h", 2), (b"outer", b"/a.c", 9)) + entry(2)
+    content += entry(3, (b"x" * 5000, b"", 1)) + entry(4, (b"cut", b"", 1))[:-2]
+    records = [module(1, "/none/app"), launch_stack(1, stack(*[(1, n) for n in range(1, 5)]))]
+    data = forge.trace(forge.Chunk(SYMBOLS_CHUNK, forge.stream(content)), *forge.segment(records))
+    work.trace.write_bytes(data)
+    assert places(work) == [[("inner", "/a.h", 2), ("outer", "/a.c", 9)] + [(None, None, None)] * 3]
+    work.trace.write_bytes(data[:80] + bytes([data[80] ^ 1]) + data[81:])
+    assert places(work, status=3) == [[(None, None, None)] * 4]
 
 
 def test_each_part_of_a_set_gets_its_own_symbols(work, app):

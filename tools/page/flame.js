@@ -112,7 +112,13 @@ function flame(block) {
   draw();
   const kinds = Object.entries(FLAME_KINDS).filter(([kind]) => block.frames.some((frame) => frame[2] === kind));
   const key = element('div', 'legend hint', ...kinds.map(([kind, name]) => element('span', kind, name)));
+  const scroller = element('div', 'scroller', graph);
+  // A graph that does not fit opens past the runtime's start-up, which all stacks share.
+  let trunk = 0;
+  for (let node = root.children[0]; node?.kind === 'runtime' && node.weight > 0.8 * root.weight; trunk++) {
+    [node] = node.children;
+  }
+  requestAnimationFrame(() => scroller.scrollTo(0, trunk * FLAME_ROW));
   const choice = element('label', 'status', runtime, ' Runtime frames');
-  return element('div', 'flame', element('div', 'tools', search, choice, reset, status, key),
-      element('div', 'scroller', graph));
+  return element('div', 'flame', element('div', 'tools', search, choice, reset, status, key), scroller);
 }

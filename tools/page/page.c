@@ -6,6 +6,7 @@
 #include "tools/cli.h"
 #include "writer/base/text.h"
 
+/* ccache:disable, as releases that predate #embed miss changes to these files. */
 static const unsigned char style[] = {
 #embed "page.css"
 };

@@ -17,7 +17,7 @@ const show = {
   bytes: (value) => scaled(value, 1024, ['B', 'KiB', 'MiB', 'GiB', 'TiB']),
   rate: (value) => `${show.bytes(value)}/s`,
   percent: (value) => `${value.toFixed(1)}%`,
-  change: (value) => `${value > 0 ? '+' : ''}${value.toFixed(1)}%`,
+  change: (value) => (Math.abs(value) < 0.05 ? '0.0%' : `${value > 0 ? '+' : ''}${value.toFixed(1)}%`),
 };
 
 // Strings among the children become text nodes: nothing on the page is parsed as markup.
