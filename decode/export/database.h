@@ -35,7 +35,8 @@ void gt_put_identifier(struct gt_bytes *sql, const char *name);
 static inline bool gt_column_is_string_id(const struct gt_table_column *column)
 {
     return column->type == GT_CELL_TEXT &&
-           (column->origin == GT_ORIGIN_DEMANGLED || !strcmp(column->name, "name"));
+           (column->origin == GT_ORIGIN_DEMANGLED || !strcmp(column->name, "name") ||
+            !strcmp(column->name, "stack"));
 }
 
 static inline bool gt_column_is_stored(const struct gt_table_column *column)

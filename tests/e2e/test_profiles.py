@@ -8,7 +8,7 @@ import sys
 from collections import Counter
 
 import pytest
-from support import forge, harness, reports, stacks
+from support import forge, harness, reports, samples, stacks
 from support.browser import CHROMIUM, Browser, make_page
 from support.exports import export, load
 from support.harness import GTRACE
@@ -39,9 +39,9 @@ def training(work):
         (GEMM, 40, stack(*TORCH[:2], cut=True)),
         ("lost", 30, None),
     )
-    samples = [sample(t, python("decode", "load", "main")) for t in range(3)]
-    samples += [sample(500, python("load", "load", "main")), sample(600, python("log"), thread=2)]
-    reports.write(work.trace, MODULES + records + samples + [span("late", 300, 700)])
+    taken = [sample(t, python("decode", "load", "main")) for t in range(3)]
+    taken += [sample(500, python("load", "load", "main")), sample(600, python("log"), thread=2)]
+    reports.write(work.trace, MODULES + records + taken + [span("late", 300, 700)])
     return work
 
 
@@ -252,6 +252,14 @@ def test_a_captured_c_program(work):
     assert reports.rows(work, "callers", "function count") == [("witnessed", 1)]
     (path,) = folded(work)
     assert ";descend;descend;descend;descend;witnessed;" in path
+
+
+@pytest.mark.skipif(not samples.allowed(), reason="perf events are forbidden here")
+def test_captured_samples_agree_with_nm(work):
+    work.run(samples.LINKED, "spin=150", GTRACE_CPU_HZ=999)
+    taken = samples.Trace(work.trace).samples
+    rows = dict(reports.rows(work, "cpu", "function total_ns"))
+    assert rows["churn"] == sum(s["period"] for s in taken if "churn" in s["calls"]) > 0
 
 
 def test_a_captured_python_program(work, unsanitized):

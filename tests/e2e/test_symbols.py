@@ -9,12 +9,23 @@ import subprocess
 from contextlib import closing
 
 import pytest
-from support import forge, package, profiles, reports, second_reader
+from support import forge, harness, package, profiles, reports, second_reader
 from support.harness import GTDECODE, GTRACE, ROOT
 from support.profiles import launch_stack, module, stack, tool
 
 SOURCE = ROOT / "tests" / "profile" / "inlined.cpp"
 SYMBOLS_CHUNK = 5
+READER = """#include <gtdecode.h>
+#include <stdio.h>
+int main(int, char **arguments)
+{
+    struct gtdecode *trace = gtdecode_open(arguments[1], NULL, 0);
+    while (gtdecode_next(trace))
+        if (gtdecode_text(trace, "stack"))
+            puts(gtdecode_text(trace, "stack"));
+    gtdecode_close(trace);
+}
+"""
 
 
 def build(path, *flags, compiler="g++"):
@@ -194,8 +205,14 @@ def test_the_library_python_and_sqlite_give_text(work, app, unsanitized):
     table = package.load().open(work.trace).table("launch_stack")
     assert table["stack"].to_pylist() == [expected]
     work.run(GTRACE, "export", work.trace, "-o", "out.sqlite")
+    (work.folder / "read.c").write_text(READER)
+    library = harness.BUILD / "decode" / "library"
+    linking = [f"-I{ROOT}/decode/library", f"-L{library}", f"-Wl,-rpath,{library}", "-lgtdecode"]
+    tool("gcc", "read.c", "-o", "read", *linking, cwd=work.folder)
+    assert work.run("./read", work.trace).stdout == expected + "\n"
     with closing(sqlite3.connect(work.folder / "out.sqlite")) as database:
-        assert database.execute("SELECT stack FROM launch_stack").fetchall() == [(expected,)]
+        query = "SELECT text FROM launch_stack JOIN strings ON strings.id = stack_id"
+        assert database.execute(query).fetchall() == [(expected,)]
 
 
 def test_embedded_symbols_outlast_the_binary(work, app):
