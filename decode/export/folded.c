@@ -60,9 +60,9 @@ void gt_export_folded(struct gt_export *export)
     struct gt_string_list names = {};
     struct gt_bytes merged = {};
     if (gt_profile_begin(&profile, export, false) &&
-        gt_export_has_memory(export, list_names(&profile, &names) &&
-                                         (export->with_lines ||
-                                          gt_tree_by_function(&profile.tree, false, &merged))))
+        gt_export_has_memory(
+            export, list_names(&profile, &names) &&
+                        (export->with_lines || gt_tree_by_function(&profile.tree, false, &merged))))
         put_lines(&profile, export->with_lines ? &profile.tree.nodes : &merged, &names);
     gt_bytes_free(&merged);
     gt_string_list_free(&names);

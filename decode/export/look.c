@@ -199,7 +199,8 @@ struct gt_look *gt_look_create(const struct gt_sketch *sketch, const uint8_t *re
         gt_put_stack_text(scratch, names->trace, stack);
     if (scratch->failed)
         return NULL;
-    struct gt_view title = {scratch->data, title_size}, kind = gt_view_of_text(sketch->layout->name);
+    struct gt_view title = {scratch->data, title_size},
+                   kind = gt_view_of_text(sketch->layout->name);
     stack = (struct gt_view){scratch->data + title_size, scratch->size - title_size};
     struct gt_view domain = given(sketch, GT_DETAIL_DOMAIN, record, names);
     struct gt_view symbol = given(sketch, GT_DETAIL_NAME, record, names);

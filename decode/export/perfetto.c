@@ -208,7 +208,8 @@ static GT_NOINLINE void describe_lane(struct perfetto *perfetto, const struct gt
     if (track->type == GT_TRACK_POWER)
         gt_proto_sized(inner, COUNTER_UNIT_NAME, gt_view_of_text("W"));
     else if (track->type >= GT_TRACK_QUEUE)
-        gt_proto_number(inner, COUNTER_UNIT, track->type == GT_TRACK_QUEUE ? UNIT_COUNT : UNIT_BYTES);
+        gt_proto_number(inner, COUNTER_UNIT,
+                        track->type == GT_TRACK_QUEUE ? UNIT_COUNT : UNIT_BYTES);
     if (track->type >= GT_TRACK_QUEUE)
         gt_proto_message(message, TRACK_COUNTER, inner);
     gt_proto_message(&perfetto->packet, PACKET_TRACK, message);

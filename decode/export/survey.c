@@ -256,8 +256,8 @@ void gt_surveys_free(struct gt_survey *surveys, size_t count)
 {
     for (size_t i = 0; surveys && i < count; i++) {
         struct gt_survey *survey = &surveys[i];
-        struct gt_keyed *tables[] = {&survey->threads, &survey->system_threads, &survey->devices, &survey->contexts,
-                                     &survey->stretches, &survey->launches};
+        struct gt_keyed *tables[] = {&survey->threads,  &survey->system_threads, &survey->devices,
+                                     &survey->contexts, &survey->stretches,      &survey->launches};
         for (size_t j = 0; j < GT_ITEM_COUNT(&survey->stretches.items, struct gt_bytes); j++)
             gt_bytes_free(&GT_ITEMS(&survey->stretches.items, struct gt_bytes)[j]);
         for (size_t j = 0; j < GT_COUNT(tables); j++)

@@ -40,7 +40,9 @@ static void name_track(const struct gt_survey *survey, struct gt_track *track,
             gt_bytes_printf(name, "%s %" PRIu64, system->name->text, track->id);
         else
             gt_bytes_printf(name, "thread %" PRIu64, track->id);
-        gt_bytes_put_text(name, track->type == GT_TRACK_FLOATING ? " ranges" : track->type == GT_TRACK_SAMPLES ? " samples" : "");
+        gt_bytes_put_text(name, track->type == GT_TRACK_FLOATING  ? " ranges"
+                                : track->type == GT_TRACK_SAMPLES ? " samples"
+                                                                  : "");
         return;
     case GT_TRACK_KIND:
         gt_bytes_put(name, look->kind.data, look->kind.size);

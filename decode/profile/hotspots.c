@@ -72,7 +72,8 @@ static bool add_up(const struct gt_tree *tree, struct gt_bytes *rows,
 static int heaviest_first(const void *left, const void *right, void *tree)
 {
     const struct gt_hotspot *a = left, *b = right;
-    const struct gt_tree_frame *x = gt_tree_frame(tree, a->frame), *y = gt_tree_frame(tree, b->frame);
+    const struct gt_tree_frame *x = gt_tree_frame(tree, a->frame),
+                               *y = gt_tree_frame(tree, b->frame);
     int order = gt_order(b->weight, a->weight);
     order = order ? order : gt_order(b->with_callees, a->with_callees);
     order = order ? order : strcmp(x->name->text, y->name->text);
@@ -104,23 +105,25 @@ bool gt_list_launched(const struct gt_tree *tree, struct gt_bytes *rows)
 /* A function that recurses counts once in each stack. */
 static bool add_callees(const struct gt_tree *tree, struct gt_hotspot *rows)
 {
-    uint32_t *last_leaf = calloc(gt_tree_frame_count(tree), sizeof(*last_leaf));
+    struct gt_bytes marks = {};
+    uint32_t *last_leaf = gt_bytes_zeroed(&marks, gt_tree_frame_count(tree) * sizeof(*last_leaf));
     if (!last_leaf)
         return false;
     for (uint32_t leaf = 1; leaf < gt_tree_size(tree); leaf++) {
         uint64_t weight = gt_tree_node(tree, leaf)->weight;
-        for (uint32_t id = leaf; weight && id != GT_TREE_ROOT; id = gt_tree_node(tree, id)->parent) {
+        for (uint32_t id = leaf; weight && id != GT_TREE_ROOT;
+             id = gt_tree_node(tree, id)->parent) {
             uint32_t function = gt_frame_at(tree, id)->whole;
             rows[function].with_callees += last_leaf[function] == leaf ? 0 : weight;
             last_leaf[function] = leaf;
         }
     }
-    free(last_leaf);
+    gt_bytes_free(&marks);
     return true;
 }
 
 bool gt_list_functions(const struct gt_tree *tree, struct gt_bytes *rows)
 {
-    return add_up(tree, rows, by_function) && add_callees(tree, GT_ITEMS(rows, struct gt_hotspot)) &&
-           rank(tree, rows);
+    return add_up(tree, rows, by_function) &&
+           add_callees(tree, GT_ITEMS(rows, struct gt_hotspot)) && rank(tree, rows);
 }

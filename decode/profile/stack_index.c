@@ -82,7 +82,8 @@ static struct column open_keys(struct gt_stack_index *index, struct gt_place *pl
 {
     const struct gt_field *start = gt_layout_find_role(group->layout, GT_ROLE_START);
     const char *time = start ? start->name : "time";
-    return open_column(index, place, group, index->kind == GT_CPU_SAMPLES ? time : "correlation_id");
+    return open_column(index, place, group,
+                       index->kind == GT_CPU_SAMPLES ? time : "correlation_id");
 }
 
 static void add_piece(struct gt_stack_index *index, struct gt_place *place)
@@ -317,7 +318,7 @@ void gt_stack_index_visit(struct gt_stack_index *index, uint64_t first, uint64_t
         if (piece->last < first)
             continue;
         for (size_t at = seek(index, piece, first);
-             at < piece->count && piece->rows[at].key <= last; at++)
+             piece->rows && at < piece->count && piece->rows[at].key <= last; at++)
             visit(context, &piece->rows[at]);
     }
 }

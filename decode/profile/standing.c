@@ -20,25 +20,26 @@ static const struct rules plumbing = {
 
 static const struct rules frameworks = {
     "std::* __gnu_cxx::* at::* c10::* c10d::* torch::* pybind11::* thrust::* cub::* cutlass::* "
-    "Kokkos::* RAJA::* xla::* tensorflow::* cublas* cudnn* cufft* curand* cusolver* cusparse* nccl*",
+    "Kokkos::* RAJA::* xla::* tensorflow::* cublas* cudnn* cufft* curand* cusolver* cusparse* "
+    "nccl*",
     "*/usr/include/* */include/c++/* */usr/local/cuda*/include/* /opt/rocm*/include/* <frozen* "
     "*-packages/torch/* *-packages/triton/* *-packages/jax*/* *-packages/tensorflow/* "
     "*-packages/keras/* *-packages/cupy*/* *-packages/numba*/* *-packages/cuda/* "
     "*-packages/nvidia/* *-packages/numpy/* *-packages/pycuda/* *-packages/warp/*",
     "libtorch* libc10* libtensorflow* libcublas* libcudnn* libcufft* libcurand* libcusolver* "
     "libcusparse* libcutensor* libnccl* libnvinfer* libnvrtc* libnvshmem* librccl* librocblas* "
-    "libhipblas* libMIOpen* libstdc++* libc++* libgomp* libomp* libgcc_s* libm.so* __triton_launcher*",
+    "libhipblas* libMIOpen* libstdc++* libc++* libgomp* libomp* libgcc_s* libm.so* "
+    "__triton_launcher*",
 };
 
 static bool matches(const char *patterns, const char *text)
 {
-    for (const char *at = patterns; *text && *at; at += *at == ' ') {
+    for (const char *at = patterns, *end; *text && *at; at = end + strspn(end, " ")) {
         char pattern[64] = "";
-        size_t length = strcspn(at, " ");
-        memcpy(pattern, at, GT_MIN(length, sizeof(pattern) - 1));
+        end = strchrnul(at, ' ');
+        memcpy(pattern, at, GT_MIN((size_t)(end - at), sizeof(pattern) - 1));
         if (!fnmatch(pattern, text, 0))
             return true;
-        at += length;
     }
     return false;
 }
@@ -53,7 +54,8 @@ static bool follows(const struct rules *rules, const char *function, const char 
 static bool is_installed_library(const char *file, const char *module)
 {
     if (*module)
-        return matches("/usr/lib/* /usr/lib64/* /lib/* /lib64/* */lib/python3* *-packages/*", module);
+        return matches("/usr/lib/* /usr/lib64/* /lib/* /lib64/* */lib/python3* *-packages/*",
+                       module);
     /* A model may well be an installed package, so of those only the listed ones are passed. */
     return matches("*/lib/python3* */lib64/python3*", file) && !strstr(file, "-packages/");
 }

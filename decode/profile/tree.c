@@ -34,14 +34,14 @@ static uint32_t add_frame(struct gt_tree *tree, struct gt_tree_frame frame)
     const uintptr_t key[] = {(uintptr_t)frame.name, (uintptr_t)file, (uintptr_t)frame.module,
                              (uintptr_t)frame.work, frame.line};
     bool is_new = false;
-    uint32_t id = tree->failed ? GT_NO_ID
-                               : gt_string_set_add(&tree->frame_keys, key, sizeof(key), &is_new);
+    uint32_t id =
+        tree->failed ? GT_NO_ID : gt_string_set_add(&tree->frame_keys, key, sizeof(key), &is_new);
     if (is_new) {
         frame.whole = frame.whole == GT_NO_ID ? id : frame.whole;
-        frame.standing = frame.work ? GT_PLUMBING
-                                    : gt_standing_of(frame.is_named ? frame.name->text : "",
-                                                     text_of(frame.file), text_of(frame.module),
-                                                     tree->skipped);
+        frame.standing =
+            frame.work ? GT_PLUMBING
+                       : gt_standing_of(frame.is_named ? frame.name->text : "", text_of(frame.file),
+                                        text_of(frame.module), tree->skipped);
         gt_bytes_put(&tree->frames, &frame, sizeof(frame));
     }
     tree->failed |= id == GT_NO_ID || tree->frames.failed;
@@ -220,7 +220,7 @@ void gt_tree_free(struct gt_tree *tree)
 void gt_put_tree_frame(struct gt_bytes *out, const struct gt_tree_frame *frame)
 {
     gt_put_frame_text(
-        out, &(struct gt_named_frame){{gt_label_view(frame->name),
-                                       frame->file ? gt_label_view(frame->file) : (struct gt_view){},
-                                       frame->line}});
+        out, &(struct gt_named_frame){
+                 {gt_label_view(frame->name),
+                  frame->file ? gt_label_view(frame->file) : (struct gt_view){}, frame->line}});
 }

@@ -43,9 +43,9 @@ bool gt_weigh_launches(struct gt_tree *tree)
     for (size_t i = 0; !tree->has_stacks && i < gt_job_size(tree->job); i++)
         gt_stack_index_open(&join.index, gt_job_process(tree->job, i));
     join.no_stack = gt_tree_stack(tree, NULL, (struct gt_view){});
-    bool fine = !tree->has_stacks ||
-                (gt_bytes_zeroed(&join.recent, sizeof(struct leaf) << RECENT_BITS) &&
-                 gt_replay_for(tree->job, &join.observer));
+    bool fine =
+        !tree->has_stacks || (gt_bytes_zeroed(&join.recent, sizeof(struct leaf) << RECENT_BITS) &&
+                              gt_replay_for(tree->job, &join.observer));
     gt_stack_index_free(&join.index);
     gt_bytes_free(&join.recent);
     return fine && !tree->failed;

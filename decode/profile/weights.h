@@ -19,5 +19,6 @@ struct gt_sample_event gt_sample_event_of(const struct gt_job *job);
 
 #define GT_NO_LAUNCH_STACKS "no launch stacks; record with --stacks or GTRACE_STACKS=1"
 #define GT_NO_CPU_SAMPLES "no CPU samples; record with --cpu-hz 999 or GTRACE_CPU_HZ=999"
-#define GT_SHORTENED_STACKS "there are too many distinct stacks, so later ones keep only their leaf and the user's frame"
+#define GT_SHORTENED_STACKS \
+    "there are too many distinct stacks, so later ones keep only their leaf and the user's frame"
 #define GT_MIXED_EVENTS "the processes sampled different events, which do not add up"

@@ -8,8 +8,8 @@
 constexpr unsigned MAX_NESTING = 128;
 
 struct unit {
-    Dwarf_Die head; /* has the line table */
-    Dwarf_Die body; /* has the functions; with -gsplit-dwarf it is in another file */
+    Dwarf_Die head;            /* has the line table */
+    Dwarf_Die body;            /* has the functions; with -gsplit-dwarf it is in another file */
     struct gt_bytes functions; /* struct entry_extent */
     bool indexed;
 };
@@ -156,7 +156,8 @@ static struct position position_of_call(struct unit *unit, Dwarf_Die *inlined)
 {
     Dwarf_Files *files;
     Dwarf_Word file, line;
-    if (!number_of(inlined, DW_AT_call_file, &file) || !number_of(inlined, DW_AT_call_line, &line) ||
+    if (!number_of(inlined, DW_AT_call_file, &file) ||
+        !number_of(inlined, DW_AT_call_line, &line) ||
         gt_libdw.dwarf_getsrcfiles(&unit->head, &files, NULL))
         return (struct position){};
     return (struct position){gt_libdw.dwarf_filesrc(files, file, NULL, NULL), line};

@@ -24,9 +24,9 @@ static void add_addresses(struct embedder *embedder, struct gt_view stack)
     struct gt_stack_reader reader = gt_stack_read(stack);
     for (struct gt_frame frame; gt_stack_next(&reader, &frame);)
         if (frame.kind == GT_FRAME_NATIVE && frame.module_id)
-            embedder->failed |=
-                gt_string_set_add(&embedder->addresses, (uint64_t[]){frame.module_id, frame.address},
-                                  2 * sizeof(uint64_t), NULL) == GT_NO_ID;
+            embedder->failed |= gt_string_set_add(&embedder->addresses,
+                                                  (uint64_t[]){frame.module_id, frame.address},
+                                                  2 * sizeof(uint64_t), NULL) == GT_NO_ID;
 }
 
 /* `seen` has a byte for each of the segment's strings. */
@@ -63,7 +63,8 @@ static bool collect_addresses(struct embedder *embedder)
         if (generation != reader->generation)
             gt_bytes_clear(&seen);
         generation = reader->generation;
-        embedder->failed = !gt_bytes_cover(&seen, gt_string_list_count(&block->definitions->strings));
+        embedder->failed =
+            !gt_bytes_cover(&seen, gt_string_list_count(&block->definitions->strings));
         for (unsigned i = 0; !embedder->failed && i < block->group_count; i++)
             read_group(embedder, reader, &block->groups[i], seen.data);
     }

@@ -98,7 +98,8 @@ static void add_module(struct gt_symbols *symbols, const struct gt_definitions *
 static struct gt_group *unpacked_modules(struct gt_block *block, unsigned index)
 {
     struct gt_group *group = &block->groups[index];
-    return !strcmp(group->layout->name, MODULE_KIND) && gt_group_unpack(block, group) ? group : NULL;
+    return !strcmp(group->layout->name, MODULE_KIND) && gt_group_unpack(block, group) ? group
+                                                                                      : NULL;
 }
 
 static void add_modules(const struct gt_trace *trace, struct gt_block *block,

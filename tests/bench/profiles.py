@@ -10,7 +10,7 @@ from bench import measure
 from bench.measure import row, table, target
 from bench.report import GENERATOR
 
-SIZES = [int(n) for n in os.environ.get("GTRACE_BENCH_RECORDS", "10000000,100000000").split(",")]
+SIZES = [int(n) for n in os.environ.get("GTRACE_BENCH_RECORDS", "10000000,50000000").split(",")]
 COMMANDS = {
     "callers": "report -f csv -r callers",
     "cpu": "report -f csv -r cpu",

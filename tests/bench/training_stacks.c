@@ -42,8 +42,9 @@ static struct gt_string_list stacks;
 
 static void put_python(struct gt_stack_writer *writer, const char *function, uint32_t line)
 {
-    gt_stack_put(writer, &(struct gt_frame){GT_FRAME_PYTHON, .function = gt_view_of_text(function),
-                                            .file = gt_view_of_text("/src/model.py"), .line = line});
+    gt_stack_put(writer,
+                 &(struct gt_frame){GT_FRAME_PYTHON, .function = gt_view_of_text(function),
+                                    .file = gt_view_of_text("/src/model.py"), .line = line});
 }
 
 /* The stack's id + 1. */
@@ -66,8 +67,11 @@ void note_launch(uint32_t thread, uint64_t correlation, uint64_t time, unsigned 
 {
     static uint64_t due;
     for (due = due ? due : time; due <= time; due += PERIOD) {
-        struct record sample = {CPU_SAMPLE, thread, {due},
-                                stack_of(site, 1 + (due * GT_HASH_MULTIPLIER >> 40) % LEAVES), PERIOD};
+        struct record sample = {CPU_SAMPLE,
+                                thread,
+                                {due},
+                                stack_of(site, 1 + (due * GT_HASH_MULTIPLIER >> 40) % LEAVES),
+                                PERIOD};
         gt_bytes_put(&records, &sample, sizeof(sample));
     }
     gt_bytes_put(&records, &(struct record){LAUNCH_STACK, thread, {correlation}, stack_of(site, 0)},

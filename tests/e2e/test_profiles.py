@@ -68,12 +68,14 @@ def test_a_runtime_that_is_linked_in_and_the_kernels_stub_are_passed(work):
     tool("gcc", "-g", "-Wl,--build-id", "app.c", "-o", "app", cwd=work.folder)
     found = dict(re.findall(r"(\w+) T (\w+)", tool("nm", work.folder / "app")))
     frames = [(1, int(address, 16)) for n in names for address in found if found[address] == n]
-    reports.write(work.trace, [module(1, work.folder / "app"), *launches((GEMM, 9, stack(*frames)))])
+    reports.write(
+        work.trace, [module(1, work.folder / "app"), *launches((GEMM, 9, stack(*frames)))]
+    )
     assert reports.rows(work, "callers", "function location") == [("solve", "app.c:4")]
 
 
 def test_stacks_join_their_work_wherever_the_file_has_them(work):
-    """Each process has the same ids, and its stacks are shuffled over segments far from the work."""
+    """Each process has the same ids, with its stacks shuffled over segments far from the work."""
     chance, expected = random.Random(1), Counter()
     for process in range(2):
         works, sites = [], []
@@ -84,7 +86,9 @@ def test_stacks_join_their_work_wherever_the_file_has_them(work):
             expected[line, launch > 2500] += 1000 * length
         chance.shuffle(sites)
         early = [*sites[:1000], kernel("k", 0, 0)]
-        reports.write(work.folder / f"{process}.gtrace", early, works, sites[1000:2000], sites[2000:])
+        reports.write(
+            work.folder / f"{process}.gtrace", early, works, sites[1000:2000], sites[2000:]
+        )
     for options, parts in ([], (False, True)), (["--from", "50.01s"], (True,)):
         rows = dict(reports.rows(work, "callers", "line total_ns", *options, trace=work.folder))
         rows.pop(None, None)
@@ -99,7 +103,10 @@ def test_past_the_limit_of_call_paths_the_lines_stay_exact(work, unsanitized):
     ]
     reports.write(work.trace, MODULES + launches(*[("k", 1, blob) for blob in blobs]))
     shown = work.run(GTRACE, "report", "-r", "callers", "-f", "json", work.trace)
-    assert [(r["line"], r["count"]) for r in json.loads(shown.stdout)["rows"]] == [(1, 800), (2, 800)]
+    assert [(r["line"], r["count"]) for r in json.loads(shown.stdout)["rows"]] == [
+        (1, 800),
+        (2, 800),
+    ]
     assert "too many distinct stacks" in shown.stderr
 
 
@@ -155,7 +162,11 @@ def test_folded_stacks(training):
         "[cut];libtorch_cuda.so+0x20;libcuda.so.1+0x10;net::gemm(float*)": 40_000,
         "[no stack];lost": 30_000,
     }
-    assert folded(training, "--weight", "cpu") == {"main;load;decode": 3, "main;load;load": 1, "log": 1}
+    assert folded(training, "--weight", "cpu") == {
+        "main;load;decode": 3,
+        "main;load;load": 1,
+        "log": 1,
+    }
     (path,) = folded(training, "--lines", "--name", "softmax")
     assert path.startswith("main (train.py:40);attend (model.py:12);")
 
@@ -163,7 +174,9 @@ def test_folded_stacks(training):
 @pytest.mark.skipif(not shutil.which("go"), reason="needs go")
 def test_pprof_as_go_reads_it(training):
     def top(weight, *options):
-        training.run(GTRACE, "export", "--weight", weight, "--force", "-o", "p.pb.gz", training.trace)
+        training.run(
+            GTRACE, "export", "--weight", weight, "--force", "-o", "p.pb.gz", training.trace
+        )
         command = ["go", "tool", "pprof", "-top", "-unit=us", *options, "p.pb.gz"]
         output = training.run(*command, HOME=training.folder)
         assert not output.stderr
@@ -237,7 +250,9 @@ def test_flame_graphs(training):
 
 def test_diff_names_the_line_behind_a_regression(work):
     for name, length in ("old", 100), ("new", 200):
-        sites = [stack(*TORCH, (f, "/src/model.py", line)) for f, line in (("attend", 12), ("mlp", 9))]
+        sites = [
+            stack(*TORCH, (f, "/src/model.py", line)) for f, line in (("attend", 12), ("mlp", 9))
+        ]
         items = [(GEMM, length, sites[0]), (GEMM, 10, sites[1]), ("relu", 300, sites[1])] * 50
         reports.write(work.folder / f"{name}.gtrace", MODULES + launches(*items))
     work.run(GTRACE, "baseline", "new.gtrace", "-o", "new.json")

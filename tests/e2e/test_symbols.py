@@ -96,7 +96,9 @@ def test_every_byte_of_code_is_placed_as_addr2line_does(work, compiler, flags):
     assert ("net::store", "net::scaled<3>", "net::Layer::forward") in chains
 
 
-@pytest.mark.parametrize(("compiler", "flag"), [("g++", "-gsplit-dwarf"), ("clang-22", "-gdwarf-5")])
+@pytest.mark.parametrize(
+    ("compiler", "flag"), [("g++", "-gsplit-dwarf"), ("clang-22", "-gdwarf-5")]
+)
 def test_forms_that_addr2line_reads_poorly_agree_with_plain_dwarf(work, compiler, flag):
     plain = build(work.folder / "plain", "-gdwarf-4", compiler=compiler)
     binary = build(work.folder / "app", flag, compiler=compiler)

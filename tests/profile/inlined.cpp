@@ -3,7 +3,8 @@
 #include <cstdio>
 #include <cstdlib>
 
-namespace net {
+namespace net
+{
 
 volatile int sink;
 

@@ -94,7 +94,9 @@ def segment(items):
     def number(value):
         if isinstance(value, str):
             value = value.encode("utf-8", "surrogateescape")
-        return strings.setdefault(value, len(strings) + 1) if isinstance(value, bytes) else value or 0
+        return (
+            strings.setdefault(value, len(strings) + 1) if isinstance(value, bytes) else value or 0
+        )
 
     for index, kind in enumerate(kinds):
         rows = [item for item in items if item["kind"] == kind]

@@ -165,7 +165,7 @@ static void put_metrics(struct gt_page *page, struct gt_comparison *comparison)
 {
     static const struct gt_page_column columns[] = {
         {"Metric", GT_PAGE_WORD},    {"Status", GT_PAGE_WORD},
-        {"Base", GT_PAGE_COUNT},      {"Head", GT_PAGE_COUNT},
+        {"Base", GT_PAGE_COUNT},     {"Head", GT_PAGE_COUNT},
         {"Change", GT_PAGE_CHANGE},  {"Gates", GT_PAGE_WORD},
         {"Runs", GT_PAGE_HISTOGRAM}, {0}};
     gt_page_section(page, "Metrics");

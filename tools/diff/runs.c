@@ -60,7 +60,8 @@ static const struct argp_option choice_options[] = {
     {0},
 };
 
-const struct argp gt_choices_argp = {choice_options, parse_choice, .children = (const struct argp_child[]){{&gt_symbols_argp}, {}}};
+const struct argp gt_choices_argp = {
+    choice_options, parse_choice, .children = (const struct argp_child[]){{&gt_symbols_argp}, {}}};
 
 static void apply_choices(const char *const *choices)
 {

@@ -59,14 +59,16 @@ static struct {
 
 static const struct argp_option options[] = {
     {"format", 'f', "FORMAT", 0,
-     "perfetto, chrome, sqlite, folded or pprof. The default goes by OUT's extension, or else is perfetto"},
+     "perfetto, chrome, sqlite, folded or pprof. The default goes by OUT's extension, or else is "
+     "perfetto"},
     {"output", 'o', "OUT", 0,
      "The file to write, or the folder for several; - is the standard output (default: FILE's name "
      "with the format's extension, in this folder)"},
     {"force", OPTION_FORCE, 0, 0, "Replace the file OUT if it exists"},
     {"split", OPTION_SPLIT, "SIZE", 0, "Write a folder of parts of at most SIZE, such as 500M"},
     {"weight", OPTION_WEIGHT, "WHAT", 0,
-     "For folded and pprof: gpu for GPU time by launch stack, or cpu for CPU samples. The default is gpu if the trace has launch stacks"},
+     "For folded and pprof: gpu for GPU time by launch stack, or cpu for CPU samples. The default "
+     "is gpu if the trace has launch stacks"},
     {"lines", OPTION_LINES, 0, 0, "For folded: add each frame's file and line"},
     {"no-align", OPTION_NO_ALIGN, 0, 0, "Leave each host's times on its own clock"},
     {0},
@@ -92,7 +94,8 @@ static error_t parse(int key, char *argument, struct argp_state *state)
             gt_die("--split is '%s' but must be a size of 256K or more, such as 500M", argument);
         return 0;
     case OPTION_WEIGHT:
-        chosen.export.weight = gt_choose("--weight", argument, (const char *[]){"gpu", "cpu", NULL});
+        chosen.export.weight =
+            gt_choose("--weight", argument, (const char *[]){"gpu", "cpu", NULL});
         return 0;
     case OPTION_LINES:
         chosen.export.with_lines = true;
@@ -238,7 +241,8 @@ int gt_command_export(int argc, char **argv)
     static const struct argp_child children[] = {{&gt_job_argp}, {0}};
     static const struct argp argp = {
         options, parse, "FILE...",
-        "Writes traces for Perfetto, for readers of PyTorch's JSON, as an SQLite database, or as stacks for flame graphs and pprof. "
+        "Writes traces for Perfetto, for readers of PyTorch's JSON, as an SQLite database, or as "
+        "stacks for flame graphs and pprof. "
         "Several traces, or a folder of them, are one job.\v"
         "Examples:\n  gtrace export trace.gtrace -o trace.pftrace\n"
         "  gtrace export traces/ --format chrome --from 10s --to 12s -o json/\n"

@@ -36,8 +36,9 @@ static void put_frame(struct gt_page *page, const struct gt_tree_frame *frame)
     struct gt_bytes text = {};
     const struct gt_label *home = frame->file ? frame->file : frame->module;
     gt_page_open(page, '[');
-    gt_page_text(page, gt_page_label(&text, frame->work ? frame->work : &(struct gt_trait){frame->name},
-                                     true, NAME_LIMIT));
+    gt_page_text(page,
+                 gt_page_label(&text, frame->work ? frame->work : &(struct gt_trait){frame->name},
+                               true, NAME_LIMIT));
     /* Only a file's name, as pages get passed around. */
     gt_page_text(page, home ? basename(home->text) : NULL);
     gt_page_text(page, frame->work ? "gpu" : home ? standings[frame->standing] : "remark");
@@ -90,8 +91,8 @@ void gt_page_flame(struct gt_page *page, const struct gt_tree *tree, enum gt_pag
     gt_page_key(page, "frames");
     gt_page_open(page, '[');
     for (uint32_t i = 0; i < gt_string_list_count(&frames.list); i++)
-        put_frame(page, gt_tree_frame(tree, (uint32_t)gt_load(
-                                                gt_string_list_get(&frames.list, i).data, 4)));
+        put_frame(page, gt_tree_frame(
+                            tree, (uint32_t)gt_load(gt_string_list_get(&frames.list, i).data, 4)));
     gt_page_close(page, ']');
     gt_page_close(page, '}');
     if (boxes < weighty)

@@ -20,13 +20,13 @@ enum {
 #define NO_ROWS "This report has no rows."
 
 /* Ends the table that `printing` begins, and puts it on the page. */
-#define PUT_TABLE(page, reporter, printing)      \
-    do {                                         \
-        struct gt_borrowed_table borrowed;       \
+#define PUT_TABLE(page, reporter, printing)                     \
+    do {                                                        \
+        struct gt_borrowed_table borrowed;                      \
         gt_borrow_table(&borrowed, page, &(reporter)->printer); \
-        printing;                                \
-        gt_table_end(&(reporter)->printer);      \
-        gt_return_table(&borrowed); \
+        printing;                                               \
+        gt_table_end(&(reporter)->printer);                     \
+        gt_return_table(&borrowed);                             \
     } while (0)
 
 /* Call it once the job has been read, as reading finds the damage. */

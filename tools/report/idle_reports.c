@@ -12,12 +12,12 @@
     {"cpu_samples", NULL, GT_UNIT_COUNT, GT_DATA_ONLY}, \
     {"cpu_thread", "On thread", GT_UNIT_WORD, 3}
 /* clang-format on */
-#define CPU_CELLS(activity)                                                                 \
-    gt_label_cell((activity).function),                                                     \
-        (activity).function ? gt_share_cell((activity).samples, (activity).all_samples)     \
-                            : GT_EMPTY,                                                     \
-        GT_WHOLE((activity).all_samples),                                                   \
-        (activity).function ? GT_TEXT((activity).on_other_thread ? "other" : "launching")   \
+#define CPU_CELLS(activity)                                                               \
+    gt_label_cell((activity).function),                                                   \
+        (activity).function ? gt_share_cell((activity).samples, (activity).all_samples)   \
+                            : GT_EMPTY,                                                   \
+        GT_WHOLE((activity).all_samples),                                                 \
+        (activity).function ? GT_TEXT((activity).on_other_thread ? "other" : "launching") \
                             : GT_EMPTY
 
 constexpr size_t CPU_COLUMNS = 4;

@@ -10,8 +10,9 @@
     {"line", NULL, GT_UNIT_ID, GT_DATA_ONLY},       \
     {"module", NULL, GT_UNIT_NAME, GT_DATA_ONLY}
 /* clang-format on */
-#define SOURCE_CELLS(frame) \
-    gt_label_cell((frame)->file), GT_WHOLE_IF((frame)->line, (frame)->line), gt_label_cell((frame)->module)
+#define SOURCE_CELLS(frame)                                                  \
+    gt_label_cell((frame)->file), GT_WHOLE_IF((frame)->line, (frame)->line), \
+        gt_label_cell((frame)->module)
 
 void gt_weigh_for_report(struct gt_reporter *reporter, bool (*weigh)(struct gt_tree *),
                          struct gt_tree *tree)
@@ -27,9 +28,11 @@ static struct gt_cell location_cell(struct gt_bytes *text, const struct gt_tree_
 {
     gt_bytes_clear(text);
     if (frame->file)
-        gt_bytes_printf(text, frame->line ? "%s:%u" : "%s", basename(frame->file->text), frame->line);
+        gt_bytes_printf(text, frame->line ? "%s:%u" : "%s", basename(frame->file->text),
+                        frame->line);
     else if (frame->module)
-        gt_bytes_put_text(text, frame->is_named ? basename(frame->module->text) : frame->name->text);
+        gt_bytes_put_text(text,
+                          frame->is_named ? basename(frame->module->text) : frame->name->text);
     else
         return GT_EMPTY;
     gt_bytes_put_byte(text, 0);

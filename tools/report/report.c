@@ -93,7 +93,8 @@ static const struct argp_option options[] = {
      "Kernels that count as communication, in place of the usual ones. May be repeated"},
     {"step", OPTION_STEP, "PATTERN", 0, "The range that marks a step"},
     {"skip-frames", OPTION_SKIP_FRAMES, "PATTERN", 0,
-     "Functions, files or modules to look past for the caller, like a framework's. May be repeated"},
+     "Functions, files or modules to look past for the caller, like a framework's. May be "
+     "repeated"},
     {0},
 };
 
