@@ -6,8 +6,9 @@
 static bool list_names(const struct gt_profile *profile, struct gt_string_list *names)
 {
     struct gt_bytes raw = {}, plain = {};
-    bool fine = true;
-    for (uint32_t id = 0; fine && id < gt_tree_frame_count(&profile->tree); id++) {
+    bool fine;
+    uint32_t id = 0;
+    do {
         struct gt_tree_frame frame = *gt_tree_frame(&profile->tree, id);
         frame.file = profile->export->with_lines ? frame.file : NULL;
         raw.size = plain.size = 0;
@@ -17,7 +18,7 @@ static bool list_names(const struct gt_profile *profile, struct gt_string_list *
             plain.data[i] = plain.data[i] == ';' ? ':' : plain.data[i];
         fine = !raw.failed && !plain.failed &&
                gt_string_list_add(names, plain.data, plain.size) != GT_NO_ID;
-    }
+    } while (fine && ++id < gt_tree_frame_count(&profile->tree));
     gt_bytes_free(&raw);
     gt_bytes_free(&plain);
     return fine;

@@ -45,7 +45,7 @@ static void read_group(struct embedder *embedder, struct gt_reader *reader, stru
         gt_group_rebuild(&reader->block, group, row, record);
         uint64_t string = gt_field_value(field, record);
         struct gt_view stack = gt_definitions_string(&reader->definitions, string);
-        if (stack.data && !seen[string - 1]) {
+        if (stack.size && !seen[string - 1]) {
             seen[string - 1] = true;
             add_addresses(embedder, stack);
         }
