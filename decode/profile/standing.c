@@ -11,7 +11,7 @@ struct rules {
 
 static const struct rules plumbing = {
     "_start __libc_start_* cuda[A-Z]* cu[A-Z]* hip[A-Z]* __cuda* __hip* libcudart_static_* "
-    "*__device_stub_* __wrapper__device_stub_* _Py* Py*_*",
+    "*__device_stub_* __wrapper__device_stub_* _Py* Py[A-Z_]*",
     "*.cudafe1.stub.c",
     "libgtinject.so* libcuda.so* libcudart* libcupti* libnvidia-* libamdhip64* libhsa-* "
     "librocprofiler* libc.so* libc-2* libpthread* ld-linux* linux-vdso* libffi* python python[23]* "
@@ -25,7 +25,8 @@ static const struct rules frameworks = {
     "*/usr/include/* */include/c++/* */usr/local/cuda*/include/* /opt/rocm*/include/* <frozen* "
     "*-packages/torch/* *-packages/triton/* *-packages/jax*/* *-packages/tensorflow/* "
     "*-packages/keras/* *-packages/cupy*/* *-packages/numba*/* *-packages/cuda/* "
-    "*-packages/nvidia/* *-packages/numpy/* *-packages/pycuda/* *-packages/warp/*",
+    "*-packages/nvidia/* *-packages/numpy/* *-packages/pycuda/* *-packages/warp/* "
+    "*/torchinductor_*/* <eval_with_key>*",
     "libtorch* libc10* libtensorflow* libcublas* libcudnn* libcufft* libcurand* libcusolver* "
     "libcusparse* libcutensor* libnccl* libnvinfer* libnvrtc* libnvshmem* librccl* librocblas* "
     "libhipblas* libMIOpen* libstdc++* libc++* libgomp* libomp* libgcc_s* libm.so* "
