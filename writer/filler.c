@@ -26,6 +26,7 @@ void gt_filler_begin(struct gt_filler *filler, uint32_t kind)
         gt_filler_submit(filler);
         filler->buffer =
             (filler->is_rationed ? gt_writer_lend_rationed : gt_writer_lend)(filler->writer);
+        filler->buffers_begun++;
     }
     filler->failed = !filler->buffer;
 }

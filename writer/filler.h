@@ -10,6 +10,7 @@ struct gt_filler {
     bool is_rationed;         /* see gt_writer_lend_rationed */
     struct gt_buffer *buffer; /* being filled, or NULL */
     uint64_t count;           /* of the records in it */
+    uint64_t buffers_begun;   /* strings are good for as long as this stays the same */
     bool failed;              /* memory ran out for the record under way */
 };
 

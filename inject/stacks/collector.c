@@ -19,7 +19,7 @@ static struct {
 
     pthread_mutex_t lock; /* guards the rest; may be held while waiting for the writer */
     LIST_HEAD(, gt_launch_queue) queues;
-    struct gt_stack_records records;
+    struct gt_filler records;
 } collector = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 void gt_stack_collector_count_loss(void)
@@ -103,7 +103,7 @@ static void drain(const atomic_bool *)
 {
     pthread_mutex_lock(&collector.lock);
     read_queues();
-    gt_stack_records_submit(&collector.records);
+    gt_filler_submit(&collector.records);
     collector.window = 0;
     pthread_mutex_unlock(&collector.lock);
 }
@@ -116,7 +116,7 @@ static void *run(void *)
         pthread_mutex_lock(&collector.lock);
         read_queues();
         if (gt_now() >= due) {
-            gt_stack_records_submit(&collector.records);
+            gt_filler_submit(&collector.records);
             due = gt_now() + period;
         }
         pthread_mutex_unlock(&collector.lock);
@@ -129,7 +129,8 @@ static void *run(void *)
 bool gt_stack_collector_start(struct gt_session *session)
 {
     static const struct gt_window_source source = {.begin = begin, .end = end, .drain = drain};
-    collector.records.writer = session->writer;
+    collector.records = (struct gt_filler){
+        .writer = session->writer, .source = &gt_stack_source, .is_rationed = true};
     sem_init(&collector.wake, 0, 0);
     sem_init(&collector.finished, 0, 0);
     collector.session = session;

@@ -101,9 +101,9 @@ static bool mentions(const char *name, const char *const *words)
 bool gt_call_deserves_stack(const char *name)
 {
     static const char *const deeds[] = {
-        "Launch",       "Memcpy",    "Memset",     "Prefetch", "Decompress", "Synchronize",
-        "WaitEvent",    "Alloc",     "Malloc",     "Free",     "MemCreate",  "MemRelease",
-        "HostRegister", "HostUnreg", "MemMap",     "MemUnmap", NULL};
+        "Launch",       "Memcpy",    "Memset", "Prefetch", "Decompress", "Synchronize",
+        "WaitEvent",    "Alloc",     "Malloc", "Free",     "MemCreate",  "MemRelease",
+        "HostRegister", "HostUnreg", "MemMap", "MemUnmap", NULL};
     /* Queries, and calls that only describe a graph. */
     static const char *const talk[] = {"Get", "Node", "Handle", NULL};
     return mentions(name, deeds) && !mentions(name, talk);

@@ -1,5 +1,6 @@
 /* Loads libunwind for ourselves alone. It defines the C++ runtime's _Unwind functions too, and
- * would take them over if it were linked or global. Hold no lock: these enter the dynamic linker. */
+ * would take them over if it were linked or global. Hold no lock: these enter the dynamic linker.
+ */
 #pragma once
 
 #include "inject/session.h"
@@ -23,7 +24,7 @@ bool gt_find_symbols(void *library, const struct gt_symbol *symbols, size_t coun
 
 /* Looks where the system does, and then beside the file `neighbour`. NULL if it is not found. */
 void *gt_libunwind_open(enum gt_libunwind_interface interface, const char *neighbour);
-/* Opens it with libgtinject.so as the neighbour, and finds the symbols. On failure it warns in one line,
- * which ends with `consequence`. */
+/* Opens it with libgtinject.so as the neighbour, and finds the symbols. On failure it warns in one
+ * line, which ends with `consequence`. */
 bool gt_libunwind_load(struct gt_session *session, enum gt_libunwind_interface interface,
                        const struct gt_symbol *symbols, size_t count, const char *consequence);

@@ -36,6 +36,7 @@ static unsigned published_file;
 static void find_build_id(struct gt_module *module, const ElfW(Phdr) * segment)
 {
     size_t mask = segment->p_align == 8 ? 7 : 3;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
     const uint8_t *notes = (const uint8_t *)(module->bias + segment->p_vaddr);
     for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= segment->p_memsz;) {
         ElfW(Nhdr) note;
@@ -249,7 +250,7 @@ struct gt_frame gt_native_frame(uintptr_t address)
 }
 
 /* False past the last entry. */
-static bool publish_entry(struct gt_stack_records *records, size_t number, bool file_is_new)
+static bool publish_entry(struct gt_filler *records, size_t number, bool file_is_new)
 {
     pthread_mutex_lock(&lock);
     bool exists = number < ENTRY_COUNT(&entries);
@@ -273,7 +274,7 @@ static bool publish_entry(struct gt_stack_records *records, size_t number, bool 
 void gt_modules_publish(struct gt_session *session)
 {
     static uint64_t published_changes;
-    struct gt_stack_records records = {.writer = session->writer};
+    struct gt_filler records = {.writer = session->writer, .source = &gt_stack_source};
     pthread_mutex_lock(&publish_lock);
     uint64_t changes = changes_seen;
     bool file_is_new = published_to != session || published_file != session->files_ended;
@@ -283,7 +284,7 @@ void gt_modules_publish(struct gt_session *session)
         for (size_t number = 0; publish_entry(&records, number, file_is_new); number++)
             continue;
     published_changes = changes;
-    gt_stack_records_submit(&records);
+    gt_filler_submit(&records);
     pthread_mutex_unlock(&publish_lock);
 }
 

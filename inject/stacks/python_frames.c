@@ -41,39 +41,66 @@ static void follow_cframes(const struct gt_python_layout *layout, struct walk *w
         walk->cframe = outer;
 }
 
-static uint32_t instruction_of(const struct gt_python_layout *layout, const uint8_t *frame,
-                               const uint8_t *code)
+static struct gt_python_place place_of(const struct gt_python_layout *layout, const uint8_t *frame,
+                                       const uint8_t *code)
 {
     const uint8_t *field = frame + layout->frame_instruction;
     int64_t index = layout->minor == 10
                         ? (int32_t)gt_load(field, 4)
-                        : (int64_t)(gt_load(field, 8) - (uintptr_t)(code + layout->code_size)) / 2;
-    return (uint32_t)GT_MAX(index, 0); /* a frame that has not begun is at -1 */
+                        : (int64_t)(gt_load(field, 8) - (uintptr_t)(code + layout->code_size)) >> 1;
+    return (struct gt_python_place){
+        .code = code,
+        .version = layout->code_version ? (uint32_t)gt_load(code + layout->code_version, 4) : 0,
+        .instruction = (uint32_t)GT_MAX(index, 0), /* a frame that has not begun is at -1 */
+    };
+}
+
+static bool is_shim(const struct gt_python_layout *layout, const uint8_t *frame)
+{
+    return layout->minor >= 12 && frame[layout->frame_owner] >= GT_PY_FIRST_SHIM_OWNER;
+}
+
+/* NULL for a frame that runs none of the program's. */
+static inline const uint8_t *code_of(const struct gt_python *python, const uint8_t *frame)
+{
+    uintptr_t reference = gt_load(frame + python->layout.frame_code, 8);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    const uint8_t *code = (const uint8_t *)(reference & ~TAG_BITS);
+    if (is_shim(&python->layout, frame) || !code)
+        return NULL;
+    return gt_python_pointer(code, GT_PY_OBJECT_TYPE) == python->code_type ? code : NULL;
 }
 
 bool gt_python_frames_read(struct gt_python_frames *frames, struct gt_python_sites *sites)
 {
     const struct gt_python *python = gt_python;
-    frames->count = 0;
+    unsigned count = frames->count = 0;
     if (!python)
         return true;
     const struct gt_python_layout *layout = &python->layout;
-    struct walk walk = innermost(python);
-    for (unsigned anchored = 0; walk.frame && frames->count < GT_MAX_STACK_FRAMES;) {
-        const uint8_t *frame = walk.frame;
-        const uint8_t *code = (const uint8_t *)(gt_load(frame + layout->frame_code, 8) & ~TAG_BITS);
-        if (layout->minor >= 12 && frame[layout->frame_owner] >= GT_PY_FIRST_SHIM_OWNER) {
-            while (anchored < frames->count)
-                frames->anchors[anchored++] = (uintptr_t)frame;
-        } else if (code && gt_python_pointer(code, GT_PY_OBJECT_TYPE) == python->code_type) {
-            uint32_t site = gt_python_site(sites, layout, code, instruction_of(layout, frame, code));
-            if (site == GT_NO_ID)
-                return false;
-            frames->anchors[frames->count] = layout->minor < 12 ? (uintptr_t)walk.cframe : 0;
-            frames->sites[frames->count++] = site;
-        }
-        walk.frame = gt_python_pointer(frame, layout->frame_previous);
+    for (const uint8_t *frame = innermost(python).frame; frame && count < GT_MAX_STACK_FRAMES;
+         frame = gt_python_pointer(frame, layout->frame_previous)) {
+        const uint8_t *code = code_of(python, frame);
+        if (code)
+            frames->places[count++] = place_of(layout, frame, code);
+    }
+    frames->count = count;
+    return gt_python_sites_identify(sites, layout, frames->places, count, frames->sites);
+}
+
+void gt_python_frames_anchor(struct gt_python_frames *frames)
+{
+    const struct gt_python *python = gt_python;
+    const struct gt_python_layout *layout = &python->layout;
+    unsigned count = 0, anchored = 0;
+    for (struct walk walk = innermost(python); walk.frame && anchored < frames->count;) {
+        count += code_of(python, walk.frame) && count < frames->count;
+        const uint8_t *anchor = layout->minor < 12 ? walk.cframe : walk.frame;
+        while (anchored < count && (layout->minor < 12 || is_shim(layout, walk.frame)))
+            frames->anchors[anchored++] = (uintptr_t)anchor;
+        walk.frame = gt_python_pointer(walk.frame, layout->frame_previous);
         follow_cframes(layout, &walk);
     }
-    return true;
+    while (anchored < frames->count)
+        frames->anchors[anchored++] = UINTPTR_MAX;
 }

@@ -7,6 +7,7 @@
 /* Leaf first. */
 struct gt_python_frames {
     unsigned count;
+    struct gt_python_place places[GT_MAX_STACK_FRAMES];
     uint32_t sites[GT_MAX_STACK_FRAMES];
     /* For each, an address on the native stack, inside the interpreter's frame that runs it. */
     uintptr_t anchors[GT_MAX_STACK_FRAMES];
@@ -14,3 +15,5 @@ struct gt_python_frames {
 
 /* A thread that runs no Python has no frames. False if memory has run out. */
 bool gt_python_frames_read(struct gt_python_frames *frames, struct gt_python_sites *sites);
+/* Fills in `anchors` for the frames that have just been read, of which there are some. */
+void gt_python_frames_anchor(struct gt_python_frames *frames);

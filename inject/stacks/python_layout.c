@@ -45,6 +45,7 @@ static const struct gt_python_layout unpublished[] = {
      .code_name = 128,
      .code_lines = 136,
      .code_first_line = 68,
+     .code_version = 92,
      .code_size = 192,
      .ascii_size = 40,
      .str_size = 56},
@@ -77,6 +78,8 @@ static bool read_published(struct gt_python_layout *layout, unsigned minor, cons
                                         .code_name = (uint16_t)code[3],
                                         .code_lines = (uint16_t)code[4],
                                         .code_first_line = (uint16_t)code[5],
+                                        /* It comes just before co_localsplusnames. */
+                                        .code_version = (uint16_t)(code[7] - sizeof(uint32_t)),
                                         .code_size = (uint16_t)code[9],
                                         .ascii_size = 40,
                                         .str_size = 56};

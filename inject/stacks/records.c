@@ -57,54 +57,9 @@ static const struct gt_layout *const layouts[KIND_COUNT] = {
     [MODULE_UNLOAD] = LAYOUT("host_module_unload", module_unload, DESCRIPTION),
     [LAUNCH_STACK] = LAYOUT("launch_stack", launch_stack, OTHER),
 };
-static const struct gt_source source = {layouts, KIND_COUNT};
+const struct gt_source gt_stack_source = {layouts, KIND_COUNT};
 
-void gt_stack_records_submit(struct gt_stack_records *records)
-{
-    struct gt_buffer *buffer = records->buffer;
-    if (!buffer)
-        return;
-    buffer->source = &source;
-    gt_writer_submit_captured(records->writer, gt_writer_take_back(records->writer, buffer->data),
-                              records->count);
-    records->buffer = NULL;
-    records->count = 0;
-}
-
-static void count_loss(struct gt_stack_records *records)
-{
-    gt_notebook_loss(gt_writer_notebook(records->writer), GT_LOSS_MEMORY, 1);
-}
-
-/* False, and a record counted as lost, if memory has run out. */
-static bool make_room(struct gt_stack_records *records, size_t size)
-{
-    const struct gt_buffer *buffer = records->buffer;
-    if (!buffer || buffer->used + size > buffer->capacity ||
-        buffer->strings.text.size >= buffer->capacity) {
-        gt_stack_records_submit(records);
-        records->buffer = gt_writer_lend(records->writer);
-        records->buffers_begun++;
-    }
-    if (!records->buffer)
-        count_loss(records);
-    return records->buffer;
-}
-
-/* The id + 1, or 0 if memory has run out. */
-static uint32_t add_string(struct gt_stack_records *records, struct gt_view string)
-{
-    return gt_string_list_add(&records->buffer->strings, string.data, string.size) + 1;
-}
-
-static void append(struct gt_stack_records *records, const void *record, size_t size)
-{
-    memcpy(records->buffer->data + records->buffer->used, record, size);
-    records->buffer->used += size;
-    records->count++;
-}
-
-void gt_put_module(struct gt_stack_records *records, const struct gt_module *module, uint64_t time)
+void gt_put_module(struct gt_filler *filler, const struct gt_module *module, uint64_t time)
 {
     struct module record = {.kind = MODULE,
                             .module_id = module->id,
@@ -114,39 +69,29 @@ void gt_put_module(struct gt_stack_records *records, const struct gt_module *mod
                             .end_address = module->end,
                             .file_size = module->file_size,
                             .file_time = module->file_time};
-    if (!make_room(records, sizeof(record)))
-        return;
-    record.path = add_string(records, gt_view_of_text(module->path));
+    gt_filler_begin(filler, MODULE);
+    record.path = gt_filler_string(filler, gt_view_of_text(module->path));
     if (module->build_id_size)
         record.build_id =
-            add_string(records, (struct gt_view){module->build_id, module->build_id_size});
-    if (record.path && (record.build_id || !module->build_id_size))
-        append(records, &record, sizeof(record));
-    else
-        count_loss(records);
+            gt_filler_string(filler, (struct gt_view){module->build_id, module->build_id_size});
+    gt_filler_end(filler, &record);
 }
 
-void gt_put_module_unload(struct gt_stack_records *records, const struct gt_module *module,
-                          uint64_t time)
+void gt_put_module_unload(struct gt_filler *filler, const struct gt_module *module, uint64_t time)
 {
-    struct module_unload record = {MODULE_UNLOAD, module->id, time};
-    if (make_room(records, sizeof(record)))
-        append(records, &record, sizeof(record));
+    gt_filler_begin(filler, MODULE_UNLOAD);
+    gt_filler_end(filler, &(struct module_unload){MODULE_UNLOAD, module->id, time});
 }
 
-void gt_put_launch_stack(struct gt_stack_records *records, uint32_t thread_id,
-                         uint64_t correlation_id, struct gt_stack_blob *stack)
+void gt_put_launch_stack(struct gt_filler *filler, uint32_t thread_id, uint64_t correlation_id,
+                         struct gt_stack_blob *stack)
 {
-    struct launch_stack record = {LAUNCH_STACK, thread_id, correlation_id};
-    if (!make_room(records, sizeof(record)))
-        return;
-    if (stack->buffer_number != records->buffers_begun || !stack->string) {
-        stack->buffer_number = records->buffers_begun;
-        stack->string = add_string(records, (struct gt_view){stack->data, stack->size});
+    gt_filler_begin(filler, LAUNCH_STACK);
+    if (!stack->string || stack->buffer_number != filler->buffers_begun) {
+        stack->buffer_number = filler->buffers_begun;
+        stack->string =
+            (uint32_t)gt_filler_string(filler, (struct gt_view){stack->data, stack->size});
     }
-    record.stack = stack->string;
-    if (record.stack)
-        append(records, &record, sizeof(record));
-    else
-        count_loss(records);
+    gt_filler_end(filler,
+                  &(struct launch_stack){LAUNCH_STACK, thread_id, correlation_id, stack->string});
 }

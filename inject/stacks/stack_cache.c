@@ -25,7 +25,11 @@ static void encode(struct gt_stack_cache *cache, struct gt_unwinder *unwinder, u
     const struct gt_python_frames *python = &cache->python;
     struct gt_stack_writer writer = gt_stack_begin(&cache->scratch);
     unsigned first = first_frame_of_program(unwinder, tracer), next = 0;
-    unsigned located = python->count ? gt_unwinder_locate(unwinder, first, cache->floors) : 0;
+    unsigned located = 0;
+    if (python->count) {
+        gt_python_frames_anchor(&cache->python);
+        located = gt_unwinder_locate(unwinder, first, cache->floors);
+    }
     for (unsigned i = first; i < unwinder->count; i++) {
         while (i + 1 < located && next < python->count &&
                python->anchors[next] < cache->floors[i + 1])

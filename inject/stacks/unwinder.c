@@ -8,6 +8,7 @@
 #include "inject/stacks/fork_gate.h"
 #include "inject/stacks/libunwind.h"
 
+// NOLINTBEGIN(readability-redundant-parentheses): typeof needs them
 static struct {
     bool loaded;
     typeof(unw_backtrace) *backtrace;
@@ -21,6 +22,7 @@ static struct {
     typeof(_Unwind_GetIP) *return_address;
     typeof(_Unwind_GetCFA) *stack_pointer;
 } libgcc;
+// NOLINTEND(readability-redundant-parentheses)
 
 bool gt_unwinders_load(struct gt_session *session)
 {
@@ -66,7 +68,7 @@ static _Unwind_Reason_Code note_return(struct _Unwind_Context *context, void *ar
 {
     struct gt_unwinder *unwinder = argument;
     uintptr_t address = libgcc.return_address(context);
-    if (address)
+    if (address) // NOLINTNEXTLINE(performance-no-int-to-ptr)
         unwinder->returns[unwinder->count++] = (void *)address;
     return unwinder->count < GT_UNWOUND_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
 }

@@ -1,5 +1,7 @@
 """Native launch stacks, on the simulator. glibc's backtrace() and binutils give the answers."""
 
+import bisect
+import collections
 import json
 import platform
 import re
@@ -8,10 +10,11 @@ import signal
 from pathlib import Path
 
 import pytest
-from support import harness
+from support import harness, second_reader
 from support.stacks import CAPTURING, PROGRAMS, Native, Trace
 
 CALLERS = PROGRAMS / "callers"
+FAULTS = f"{harness.BUILD / 'tests' / 'e2e' / 'libfaults.so'}:{harness.LIBRARY}"
 LIBUNWIND = Path(f"/usr/lib/{platform.machine()}-linux-gnu/libunwind.so.8")
 
 
@@ -115,6 +118,33 @@ def test_a_thread_that_never_repeats_itself(work):
     trace = Trace(work.trace)
     assert trace.ids("launch_stack") == trace.ids("concurrent_kernel")
     assert len({id(stack) for stack in trace.stacks}) == 1600
+
+
+def test_stacks_lost_for_want_of_memory_are_counted(work, unsanitized):
+    """Each of our last requests for memory fails in turn."""
+    faults = {"LD_PRELOAD": FAULTS, "FAULT_COUNT": 1, "GTRACE_KINDS": "memset"}
+
+    def failing(request):
+        work.trace.unlink(missing_ok=True)
+        steps = "init launch distinct=3 idle_thread"
+        return run(work, steps, FAULT_ALLOCATION=request, timeout=20, **faults)
+
+    requests = bisect.bisect(
+        range(1, 1 << 13), False, key=lambda request: "fault" not in failing(request).stdout
+    )
+    failing(1 << 30)
+    stacks, modules = 5, work.info()["kinds"]["host_module"]
+    losses = []
+    for request in range(max(requests - 60, 1), requests + 1):
+        said = failing(request).stderr
+        if said and "not complete" not in said:
+            continue  # capture could not start, and a line says so
+        trace = second_reader.read(work.trace.read_bytes())
+        kinds = collections.Counter(record["kind"] for record in trace.records)
+        assert trace.flagged or kinds["launch_stack"] + trace.lost >= stacks, request
+        assert kinds["launch_stack"] + kinds["host_module"] + trace.lost <= stacks + modules
+        losses.append(trace.lost)
+    assert 1 in losses
 
 
 @pytest.mark.parametrize("ending", ["", "_exit"])

@@ -15,9 +15,7 @@
 #include <unistd.h>
 
 #include "tests/sim/sim.h"
-
-/* After a call, this keeps the caller's frame on the stack. */
-#define NO_TAIL_CALL() __asm__ volatile("")
+#include "tests/stacks/paths.h"
 
 static CUfunction kernel;
 static sem_t ready, released;
@@ -67,7 +65,7 @@ static void launch(const char *)
         descend(depth - 1);
     else
         witnessed();
-    NO_TAIL_CALL();
+    __asm__ volatile(""); /* so neither is a tail call */
 }
 
 static long number(const char *text)
@@ -86,24 +84,10 @@ static void repeat(const char *count)
         launch(NULL);
 }
 
-/* Each bit of `path` picks one of two calls, so no two paths have the same stack. */
-[[gnu::noinline]] static void follow(long path, int depth) // NOLINT(misc-no-recursion)
-{
-    if (!depth) {
-        launch(NULL);
-    } else if (path & 1) {
-        follow(path / 2, depth - 1);
-        __asm__ volatile("nop");
-    } else {
-        follow(path / 2, depth - 1);
-        NO_TAIL_CALL();
-    }
-}
-
 static void distinct(const char *count)
 {
     for (long path = 0; path < number(count); path++)
-        follow(path, 900);
+        launch_by_path(kernel, (uint64_t)path, 900);
 }
 
 static void every_call(const char *)
@@ -210,7 +194,7 @@ static void in_child(void (*run)(void))
 
 static void launch_anew(void)
 {
-    follow(5, 3);
+    launch_by_path(kernel, 5, 3);
 }
 
 static void fork_under_loader_lock(const char *)

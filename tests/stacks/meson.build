@@ -18,3 +18,10 @@ if host_machine.cpu_family() == 'x86_64'
 endif
 shared_module('foreign-python', 'foreign_python.c', override_options: 'b_sanitize=none')
 shared_module('cue', 'cue.c', link_with: sim_driver, dependencies: base_dep)
+executable('cost', 'cost.c', link_with: sim_driver, dependencies: nvidia_dep)
+shared_module(
+  'cost',
+  'cost.c',
+  link_with: sim_driver,
+  dependencies: nvidia_dep,
+)

@@ -1,4 +1,5 @@
 /* Compiled against one Python's headers and loaded into it, this holds our layout to them. */
+#if __has_include(<Python.h>) /* the linter has none */
 #define Py_BUILD_CORE
 #include <Python.h>
 #include <frameobject.h>
@@ -55,6 +56,9 @@ static void check_code(const struct gt_python_layout *layout)
     PLACE(code_name, PyCodeObject, co_qualname);
     PLACE(code_size, PyCodeObject, co_code_adaptive);
 #endif
+#if PY_MINOR_VERSION >= 12
+    PLACE(code_version, PyCodeObject, co_version);
+#endif
 }
 
 #define STATE_WITH(member) ((const uint8_t *)&(PyASCIIObject){.state.member = 1})[GT_PY_STR_STATE]
@@ -87,3 +91,4 @@ void check(void)
     check_objects(&layout);
     puts("checked");
 }
+#endif

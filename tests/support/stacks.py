@@ -42,7 +42,9 @@ def parse(blob, modules):
 
     def text():
         size, is_repeat = divmod(cursor.varint(), 2)
-        return second_reader.text(blob[cursor.varint() :][:size] if is_repeat else cursor.take(size))
+        return second_reader.text(
+            blob[cursor.varint() :][:size] if is_repeat else cursor.take(size)
+        )
 
     (flags,) = cursor.take(1)
     while cursor:
