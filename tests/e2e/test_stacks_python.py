@@ -86,7 +86,8 @@ def test_frames_lie_in_order_among_the_native_ones(work, python):
     assert len(runners) >= 2 and runners == in_loop
 
 
-def test_daemon_threads_may_launch_as_python_finalizes(work, python):
+def test_daemon_threads_may_launch_as_python_finalizes(work, python, unsanitized):
+    """A sanitizer would report our read of the thread's state, which we check only afterwards."""
     stacks, (witnessed,) = play(work, python, SOURCES / "callers.py", "daemons")
     assert witnessed in [stack.python for stack in stacks]
 
