@@ -26,8 +26,8 @@ endif
 
 subdir('sim')
 subdir('e2e')
-subdir('bench')
 subdir('nvtx')
+subdir('bench')
 subdir('stacks')
 subdir('perf')
 subdir('rocm')

@@ -6,7 +6,13 @@ shared_module(
   dependencies: [nvidia_dep, zstd_dep],
 )
 
+executable('use-library', 'use_library.c', dependencies: libgtdecode_dep)
+if is_variable('nvtx_dep')
+  subdir('awkward')
+endif
+
 benchmarks = {
+  'everything': 'everything',
   'size': 'capture',
   'cpu': 'capture',
   'throughput': 'capture',
