@@ -11,6 +11,8 @@ enum {
     SEGMENT_CHUNKS = 256,
     SEGMENT_STRINGS = 1 << 17,
     SEGMENT_TABLE_BYTES = 4 << 20,
+    /* Kernels' names come again, unlike ranges', so these many bytes of them do not count. */
+    SEGMENT_SYMBOL_BYTES = 12 << 20,
     CHUNK_VALUES = GT_MAX_CHUNK_VALUES / 2,
 };
 
@@ -65,7 +67,7 @@ GT_NOINLINE static void start_segment(struct gt_encoder *encoder)
     encoder->segment++;
     encoder->definition_chunks = 0;
     encoder->segment_rows = encoder->segment_chunks = encoder->segment_definition_bytes = 0;
-    encoder->shape_count = 0;
+    encoder->shape_count = encoder->symbol_bytes = 0;
     gt_string_set_clear(&encoder->strings);
     gt_string_set_clear(&encoder->templates);
     gt_string_set_clear(&encoder->words);
@@ -92,7 +94,8 @@ static bool segment_is_full(const struct gt_encoder *encoder)
 {
     return gt_string_list_count(&encoder->templates.list) == GT_MAX_TEMPLATES ||
            gt_string_list_count(&encoder->strings.list) >= SEGMENT_STRINGS ||
-           encoder->strings.list.text.size >= SEGMENT_TABLE_BYTES ||
+           encoder->strings.list.text.size >=
+               SEGMENT_TABLE_BYTES + GT_MIN(encoder->symbol_bytes, SEGMENT_SYMBOL_BYTES) ||
            encoder->templates.list.text.size >= SEGMENT_TABLE_BYTES ||
            encoder->shape_count == GT_MAX_LAYOUTS;
 }
@@ -230,13 +233,14 @@ static inline uint32_t template_of(struct gt_encoder *encoder, struct gt_shape *
     return id;
 }
 
-GT_NOINLINE static uint32_t look_up_string(struct gt_encoder *encoder, struct gt_view string,
-                                           struct follow_up *follow_up)
+GT_NOINLINE static uint32_t look_up_string(struct gt_encoder *encoder, const struct gt_shape *shape,
+                                           struct gt_view string, struct follow_up *follow_up)
 {
     bool added;
     uint32_t id = gt_string_set_add(&encoder->strings, string.data, string.size, &added);
     if (added) {
         gt_define_string(&encoder->new_definitions, string);
+        encoder->symbol_bytes += shape->category == GT_CATEGORY_WORK ? string.size : 0;
         follow_up->check_limits = true;
     }
     return id;
@@ -258,7 +262,7 @@ static inline bool renumber_strings(struct gt_encoder *encoder, const struct gt_
         uint32_t *known = &GT_ITEMS(&encoder->string_ids, uint32_t)[local - 1];
         if (GT_UNLIKELY(!*known)) {
             struct gt_view string = gt_string_list_get(batch->strings, (uint32_t)local - 1);
-            *known = look_up_string(encoder, string, follow_up) + 1;
+            *known = look_up_string(encoder, shape, string, follow_up) + 1;
             if (!*known)
                 return false;
         }

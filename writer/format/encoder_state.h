@@ -17,7 +17,7 @@ struct gt_encoder {
     /* The segment. */
     uint32_t segment;
     uint16_t definition_chunks;
-    uint64_t segment_rows, segment_chunks, segment_definition_bytes;
+    uint64_t segment_rows, segment_chunks, segment_definition_bytes, symbol_bytes;
     struct gt_shape *shapes[GT_MAX_LAYOUTS]; /* kept for reuse beyond `shape_count` */
     unsigned shape_count;
     struct gt_string_set strings, templates, words;

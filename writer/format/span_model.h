@@ -6,6 +6,7 @@
 
 enum {
     GT_SPAN_CONTEXT_BITS = 12,
+    GT_SPAN_FEW_ROWS = 512,
     GT_SPAN_MAX_TICK = 1 << 20,
     /* A remainder below the tick is stored as a nibble, biased so, or escaped. */
     GT_SPAN_REMAINDER_BIAS = 7,
@@ -48,7 +49,7 @@ static inline bool gt_span_model_start(struct gt_span_model *model,
 {
     model->lanes = gt_bytes_zeroed(&scratch->lanes, rows->lane_count * sizeof(*model->lanes));
     model->contexts =
-        gt_bytes_zeroed(&scratch->contexts, sizeof(*model->contexts) << GT_SPAN_CONTEXT_BITS);
+        gt_bytes_cover(&scratch->contexts, sizeof(*model->contexts) << GT_SPAN_CONTEXT_BITS);
     model->latest =
         gt_bytes_zeroed(&scratch->templates, rows->template_count * sizeof(*model->latest));
     return model->lanes && model->contexts && model->latest;
@@ -64,6 +65,22 @@ static inline uint64_t gt_span_history(struct gt_span_lane *lane, struct gt_row 
 static inline size_t gt_span_slot(uint64_t history)
 {
     return history * GT_HASH_MULTIPLIER >> (64 - GT_SPAN_CONTEXT_BITS);
+}
+
+/* Call after the rows, even if they failed. The next start must find zeros, and a sparse trace's
+ * groups are so small that clearing every context would cost more than coding them. */
+static inline void gt_span_model_finish(struct gt_span_model model,
+                                        struct gt_column_scratch *scratch,
+                                        const struct gt_rows *rows)
+{
+    if (rows->count > GT_SPAN_FEW_ROWS) {
+        gt_bytes_clear(&scratch->contexts);
+        return;
+    }
+    memset(model.lanes, 0, rows->lane_count * sizeof(*model.lanes));
+    for (const struct gt_row *row = rows->items; row < rows->items + rows->count; row++)
+        model.contexts[gt_span_slot(gt_span_history(&model.lanes[row->lane], *row))] =
+            (struct gt_span_context){};
 }
 
 /* A history not seen before starts from what its template did last, and is `fresh`. */

@@ -257,9 +257,13 @@ bool gt_spans_decode(struct gt_column_decoder *decoder, const struct gt_rows *ro
             return false;
     }
     struct gt_span_model model;
-    return tick && streams[GT_SPAN_GAPS].size == rows->count &&
-           streams[GT_SPAN_DURATIONS].size == (ends ? rows->count : 0) &&
-           gt_span_model_start(&model, &decoder->scratch, rows) &&
-           (gt_cpu_is_modern() ? decode_on_modern_cpu(model, *rows, tick, streams, starts, ends)
-                               : decode(model, *rows, tick, streams, starts, ends, false));
+    if (!tick || streams[GT_SPAN_GAPS].size != rows->count ||
+        streams[GT_SPAN_DURATIONS].size != (ends ? rows->count : 0) ||
+        !gt_span_model_start(&model, &decoder->scratch, rows))
+        return false;
+    bool sound = gt_cpu_is_modern()
+                     ? decode_on_modern_cpu(model, *rows, tick, streams, starts, ends)
+                     : decode(model, *rows, tick, streams, starts, ends, false);
+    gt_span_model_finish(model, &decoder->scratch, rows);
+    return sound;
 }

@@ -231,6 +231,7 @@ struct gt_span_totals gt_spans_encode(struct gt_column_encoder *encoder, const s
     unsigned tick = detect_tick(rows->count, starts, ends);
     struct gt_span_totals totals = (gt_cpu_is_modern() ? encode_rows_fast : encode_rows)(
         model, *rows, starts, ends, tick, streams);
+    gt_span_model_finish(model, &encoder->scratch, rows);
     gt_bytes_put_varint(out, tick);
     for (int i = 0; i < GT_SPAN_STREAM_COUNT; i++)
         gt_stream_write(out, encoder->zstd, i == GT_SPAN_BITS ? GT_STREAM_RAW : GT_STREAM_SYMBOLS,
