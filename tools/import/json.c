@@ -348,10 +348,40 @@ struct gt_view gt_json_copy_text(struct gt_json *json, struct gt_bytes *copy)
     return (struct gt_view){text.data ? copy->data : NULL, text.size};
 }
 
+/* Reads the usual number, which has no sign or exponent and needs no rounding, in one pass.
+ * Returns its end, or NULL for any other text. `at` must lead to a byte that is no digit. */
+static inline const uint8_t *parse_plain(const uint8_t *at, int scale, int64_t *value)
+{
+    constexpr ptrdiff_t MOST_DIGITS = 19; /* they fit in 64 bits */
+    const uint8_t *first = at;
+    uint64_t result = 0;
+    for (; is_digit(*at); at++)
+        result = result * 10 + (*at - '0');
+    if (at == first || (*first == '0' && at > first + 1) || at - first + scale > MOST_DIGITS)
+        return NULL;
+    if (*at == '.' && is_digit(at[1]))
+        for (at++; scale && is_digit(*at); scale--)
+            result = result * 10 + (*at++ - '0');
+    for (; scale; scale--)
+        result *= 10;
+    *value = (int64_t)result;
+    return result <= INT64_MAX && find_word_end(at) == at ? at : NULL;
+}
+
+bool gt_json_decimal(struct gt_json *json, int scale, int64_t *value)
+{
+    peek(json);
+    const uint8_t *end = parse_plain(json->at, scale, value);
+    if (!end || end == json->end)
+        return gt_parse_decimal(gt_json_text(json), scale, value);
+    json->at = end;
+    return true;
+}
+
 int64_t gt_json_integer(struct gt_json *json, int64_t otherwise)
 {
     int64_t value;
-    return gt_parse_decimal(gt_json_text(json), 0, &value) ? value : otherwise;
+    return gt_json_decimal(json, 0, &value) ? value : otherwise;
 }
 
 void gt_json_take_number(struct gt_json *json, const struct gt_json_number *numbers)
@@ -361,7 +391,7 @@ void gt_json_take_number(struct gt_json *json, const struct gt_json_number *numb
         numbers++;
     if (!numbers->key)
         gt_json_skip(json);
-    else if (gt_parse_decimal(gt_json_text(json), 0, &value))
+    else if (gt_json_decimal(json, 0, &value))
         gt_store(numbers->into, numbers->size, (uint64_t)value);
 }
 

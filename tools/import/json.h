@@ -42,6 +42,8 @@ void gt_json_skip(struct gt_json *json);
 struct gt_view gt_json_text(struct gt_json *json);
 /* The same, kept in `copy` and followed by a NUL. */
 struct gt_view gt_json_copy_text(struct gt_json *json, struct gt_bytes *copy);
+/* The value as gt_parse_decimal reads it, also in quotes. */
+bool gt_json_decimal(struct gt_json *json, int scale, int64_t *value);
 /* A number, also in quotes, or else `otherwise`. */
 int64_t gt_json_integer(struct gt_json *json, int64_t otherwise);
 /* A key whose number is wanted, and the integer to store it in. */

@@ -123,7 +123,7 @@ static void read_arguments(struct gt_kineto *kineto, struct event *event)
 static int64_t read_microseconds(struct gt_json *json)
 {
     int64_t nanoseconds;
-    return gt_parse_decimal(gt_json_text(json), 3, &nanoseconds) ? nanoseconds : ABSENT;
+    return gt_json_decimal(json, 3, &nanoseconds) ? nanoseconds : ABSENT;
 }
 
 static void read_event(struct gt_kineto *kineto, struct event *event)

@@ -5,14 +5,15 @@
 
 #include "writer/base/bytes.h"
 
-struct gt_lookup {
-    sqlite3 *database;
-    sqlite3_stmt *put, *get;
-};
-
 struct gt_lookup_value {
     int64_t number;
     struct gt_view text;
+};
+
+struct gt_lookup {
+    sqlite3 *database;
+    sqlite3_stmt *put, *get;
+    struct gt_lookup_answer *answers; /* recent ones, as most questions come again and again */
 };
 
 /* Failures are fatal. */
