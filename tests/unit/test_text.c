@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 #include "tests/sim/sim.h"
@@ -27,6 +28,29 @@ static void decimals_match_printf(void **state)
     for (int i = 0; i < 200000; i++)
         expect_decimal(sim_random(&seed) >> i % 64);
     expect_decimal(UINT64_MAX);
+}
+
+static void expect_tenths(double value)
+{
+    char wanted[400];
+    struct gt_bytes got = {};
+    snprintf(wanted, sizeof(wanted), "%.1f", value);
+    gt_put_tenths(&got, value);
+    gt_bytes_put_byte(&got, '\0');
+    assert_string_equal((char *)got.data, wanted);
+    gt_bytes_free(&got);
+}
+
+static void tenths_match_printf(void **state)
+{
+    static const double edges[] = {-0.0, -1.25, 5e-324, 0x1p52 - 0.5, 0x1p52, 1e300, INFINITY, NAN};
+    uint64_t seed = 1;
+    for (size_t i = 0; i < GT_COUNT(edges); i++)
+        expect_tenths(edges[i]);
+    for (int twentieths = 0; twentieths < 20000; twentieths++)
+        expect_tenths(twentieths / 20.0);
+    for (int i = 0; i < 100000; i++)
+        expect_tenths((double)(sim_random(&seed) >> i % 64) / 4096);
 }
 
 static void durations_and_sizes_parse(void **state)
@@ -70,6 +94,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(decimals_match_printf),
+        cmocka_unit_test(tenths_match_printf),
         cmocka_unit_test(durations_and_sizes_parse),
         cmocka_unit_test(amounts_show_three_digits),
     };

@@ -61,7 +61,7 @@ static void put_value(struct gt_printer *printer, struct gt_cell cell)
     if (cell.type == GT_CELL_WHOLE)
         gt_put_decimal(&printer->out, cell.whole);
     else if (cell.type == GT_CELL_REAL)
-        gt_bytes_printf(&printer->out, "%.1f", cell.real);
+        gt_put_tenths(&printer->out, cell.real);
     else if (cell.type == GT_CELL_TEXT)
         put_text(printer, &printer->out, gt_view_of_text(cell.text));
     else if (cell.type != GT_CELL_EMPTY)

@@ -41,14 +41,30 @@ static bool is_unsafe(uint32_t character)
 
 static bool is_ordinary(uint8_t byte)
 {
-    return byte >= 0x20 && byte < 0x7f && byte != '"' && byte != '\\';
+    return (byte >= 0x20) & (byte < 0x7f) & (byte != '"') & (byte != '\\');
+}
+
+/* Of the ordinary bytes at the start. */
+static size_t ordinary_length(const uint8_t *text, size_t size)
+{
+    constexpr size_t BLOCK = 16;
+    size_t length = 0;
+    for (; length + BLOCK <= size; length += BLOCK) {
+        uint8_t unusual = 0;
+        for (size_t i = 0; i < BLOCK; i++) /* it vectorises */
+            unusual |= !is_ordinary(text[length + i]);
+        if (unusual)
+            break;
+    }
+    while (length < size && is_ordinary(text[length]))
+        length++;
+    return length;
 }
 
 static void put_escaped(struct gt_bytes *out, struct gt_view text, enum style style)
 {
     for (size_t at = 0, size; at < text.size; at += size) {
-        for (size = 0; at + size < text.size && is_ordinary(text.data[at + size]);)
-            size++;
+        size = ordinary_length(text.data + at, text.size - at);
         uint32_t character = size ? 'a' : next_character(text.data + at, text.size - at, &size);
         if (is_unsafe(character)) {
             gt_bytes_printf(out, style != JSON && character < 0x80 ? "\\x%02x" : "\\u%04x",
@@ -149,6 +165,23 @@ void gt_put_decimal(struct gt_bytes *out, uint64_t value)
     uint8_t *room = gt_bytes_reserve(out, GT_DECIMAL_MAX);
     if (room)
         out->size += (size_t)(gt_write_decimal(room, value) - room);
+}
+
+void gt_put_tenths(struct gt_bytes *out, double value)
+{
+    constexpr uint64_t LEADING_BIT = (uint64_t)1 << 52;
+    uint64_t bits = gt_load(&value, sizeof(value));
+    /* The value is its 53 bits over 2 to this power, which the sign bit makes negative. */
+    int shift = 1075 - (int)(bits >> 52);
+    if (shift < 1) {
+        gt_bytes_printf(out, "%.1f", value);
+        return;
+    }
+    shift = GT_MIN(shift, 63);
+    uint64_t scaled = (bits % LEADING_BIT + LEADING_BIT) * 10, is_odd = scaled >> shift & 1;
+    uint64_t tenths = (scaled + ((uint64_t)1 << (shift - 1)) - 1 + is_odd) >> shift;
+    gt_put_decimal(out, tenths / 10);
+    gt_bytes_put(out, (char[]){'.', (char)('0' + tenths % 10)}, 2);
 }
 
 struct gt_view gt_take_list_item(const char **list)

@@ -24,6 +24,8 @@ enum {
 /* Writes at most GT_DECIMAL_MAX digits, and returns their end. */
 uint8_t *gt_write_decimal(uint8_t *out, uint64_t value);
 void gt_put_decimal(struct gt_bytes *out, uint64_t value);
+/* As "%.1f" does, several times as fast. */
+void gt_put_tenths(struct gt_bytes *out, double value);
 
 /* The next item of a list with commas, without the blanks around it. */
 struct gt_view gt_take_list_item(const char **list);
