@@ -195,9 +195,8 @@ static void see_device(void *self, const struct gt_event *event)
 /* The cost is the share of the kernel's time for which multiprocessors had no block. */
 static void judge_grid(struct gt_advice *advice, const struct kernel *kernel)
 {
-    const uint32_t *grid = kernel->trait->shape.grid;
     const struct device *device = device_of(advice, kernel->trait);
-    double blocks = (double)grid[0] * GT_MAX(grid[1], 1) * GT_MAX(grid[2], 1);
+    double blocks = kernel->trait->few_blocks;
     if (device && blocks > 0 && blocks < (double)device->multiprocessors)
         charge(&advice->findings[GT_SMALL_GRIDS], kernel->count,
                (uint64_t)((double)kernel->time * (1 - blocks / (double)device->multiprocessors)),

@@ -29,7 +29,7 @@ static enum gt_class class_of(const struct gt_layout *layout)
     return gt_layout_symbol(layout) ? GT_KERNEL : GT_CLASS_COUNT;
 }
 
-void gt_bind(struct gt_binding *binding, const struct gt_layout *layout)
+void gt_bind(struct gt_binding *binding, const struct gt_layout *layout, bool without_shapes)
 {
     enum {
         ANY = GT_ONLY(GT_CLASS_COUNT) - 1,
@@ -78,6 +78,8 @@ void gt_bind(struct gt_binding *binding, const struct gt_layout *layout)
     for (size_t i = 0; i < GT_COUNT(sources); i++)
         if (sources[i].classes & GT_ONLY(binding->class) && !binding->fields[sources[i].slot])
             binding->fields[sources[i].slot] = gt_layout_find(layout, sources[i].name);
+    for (unsigned slot = GT_SLOT_BLOCK; without_shapes && slot <= GT_SLOT_DYNAMIC_SHARED; slot++)
+        binding->fields[slot] = NULL;
 }
 
 /* A record being read. */
@@ -169,6 +171,9 @@ static struct gt_trait read_numbers(enum gt_class class, struct reading reading)
         trait.shape.grid[axis] = number(reading, GT_SLOT_GRID + axis);
         trait.shape.block[axis] = number(reading, GT_SLOT_BLOCK + axis);
     }
+    const uint32_t *grid = trait.shape.grid;
+    double blocks = (double)grid[0] * GT_MAX(grid[1], 1) * GT_MAX(grid[2], 1);
+    trait.few_blocks = blocks < GT_MANY_BLOCKS ? (uint32_t)blocks : 0;
     const char *variant = word(reading, GT_SLOT_VARIANT);
     trait.flags = (number(reading, GT_SLOT_RESULT) ? GT_FAILED : 0) |
                   (class == GT_COPY ? GT_MOVES_DATA : 0) |
@@ -196,6 +201,8 @@ const struct gt_trait *gt_binding_trait(const struct gt_binding *binding, const 
 {
     struct reading reading = {binding->fields, record, names};
     struct gt_trait wanted = read_numbers(binding->class, reading);
+    if (catalog->without_shapes)
+        wanted.shape = (struct gt_launch_shape){};
     gt_bytes_clear(scratch);
     put_name(scratch, binding->class, reading);
     if (scratch->failed)
@@ -203,7 +210,8 @@ const struct gt_trait *gt_binding_trait(const struct gt_binding *binding, const 
 
     const struct gt_trait *trait = NULL;
     pthread_mutex_lock(&catalog->lock);
-    struct gt_meaning meaning = gt_catalog_meaning(catalog, binding->class, (char *)scratch->data);
+    struct gt_meaning meaning = gt_catalog_meaning(catalog, binding->class, (char *)scratch->data,
+                                                   number(reading, GT_SLOT_END));
     wanted.name = meaning.label;
     wanted.flags |= meaning.flags & ~GT_PASSES;
     if (passes(catalog->query, binding->layout, &wanted, meaning.flags & GT_PASSES))

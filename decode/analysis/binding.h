@@ -36,7 +36,8 @@ struct gt_binding {
     const struct gt_field *fields[GT_SLOT_COUNT]; /* NULL where the layout lacks one */
 };
 
-void gt_bind(struct gt_binding *binding, const struct gt_layout *layout);
+/* Without shapes, the grid still gives `few_blocks`. */
+void gt_bind(struct gt_binding *binding, const struct gt_layout *layout, bool without_shapes);
 /* Takes the catalog's lock. NULL when memory runs out. */
 const struct gt_trait *gt_binding_trait(const struct gt_binding *binding, const uint8_t *record,
                                         const struct gt_names *names, struct gt_catalog *catalog,

@@ -68,8 +68,26 @@ const struct gt_trait *gt_catalog_trait(struct gt_catalog *catalog, const struct
     return by_shape ? intern_trait(catalog, wanted, by_name, by_shape) : NULL;
 }
 
+static void put_range_name(struct gt_catalog *catalog, const char *given, uint32_t flags,
+                           bool has_ended)
+{
+    struct gt_bytes *shown = &catalog->shown;
+    bool keeps_counters = catalog->query->keep_counters;
+    /* Whoever wants counters wants to know which range is still open, and those are few. */
+    enum gt_range_names left =
+        keeps_counters && !has_ended ? GT_RANGES_WITH_NAMES : catalog->range_names;
+    if (left == GT_RANGES_WITHOUT_NAMES && !(flags & GT_SHARED_RANGE))
+        gt_bytes_put_text(shown, "(others)");
+    else if (keeps_counters)
+        gt_bytes_put_text(shown, given);
+    else
+        gt_put_without_counters(shown, given);
+    if (left != GT_RANGES_WITH_NAMES)
+        gt_mask_numbers(shown);
+}
+
 static struct gt_meaning interpret(struct gt_catalog *catalog, enum gt_class class,
-                                   const char *given)
+                                   const char *given, bool has_ended)
 {
     const struct gt_query *query = catalog->query;
     struct gt_bytes *shown = &catalog->shown;
@@ -96,8 +114,8 @@ static struct gt_meaning interpret(struct gt_catalog *catalog, enum gt_class cla
 
     if (class == GT_KERNEL && query->naming == GT_NAMES_SHORT)
         gt_put_short_name(shown, full);
-    else if (GT_ONLY(class) & GT_RANGES && !query->keep_counters)
-        gt_put_without_counters(shown, given);
+    else if (GT_ONLY(class) & GT_RANGES)
+        put_range_name(catalog, given, meaning.flags, has_ended);
     else
         gt_bytes_put_text(shown, query->naming == GT_NAMES_MANGLED ? given : full);
     meaning.label = shown->failed ? NULL : gt_catalog_label(catalog, gt_view_of(shown));
@@ -105,11 +123,11 @@ static struct gt_meaning interpret(struct gt_catalog *catalog, enum gt_class cla
 }
 
 struct gt_meaning gt_catalog_meaning(struct gt_catalog *catalog, enum gt_class class,
-                                     const char *given)
+                                     const char *given, bool has_ended)
 {
     /* Range names may never repeat, so remembering them would take memory without bound. */
     if (GT_ONLY(class) & GT_RANGES)
-        return interpret(catalog, class, given);
+        return interpret(catalog, class, given, has_ended);
     struct gt_bytes *key = &catalog->key;
     gt_bytes_clear(key);
     gt_bytes_put_byte(key, class);
@@ -121,7 +139,7 @@ struct gt_meaning gt_catalog_meaning(struct gt_catalog *catalog, enum gt_class c
         return (struct gt_meaning){0};
     struct gt_meaning *meaning = &GT_ITEMS(&catalog->meanings, struct gt_meaning)[id];
     if (!meaning->label)
-        *meaning = interpret(catalog, class, given);
+        *meaning = interpret(catalog, class, given, has_ended);
     return *meaning;
 }
 

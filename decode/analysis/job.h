@@ -23,6 +23,7 @@ struct gt_job {
     struct gt_catalog catalog;
     struct gt_bytes processes; /* struct gt_process */
     struct gt_time_range time;
+    unsigned limited_classes; /* those that gt_limit_variety has dealt with */
     /* If set, called often during each pass, on the thread that started the analysis. */
     void (*progress)(double share_done);
 };

@@ -39,7 +39,7 @@ static bool enter_segment(struct gt_loader *loader, const struct gt_trace *trace
     struct gt_binding *bindings =
         gt_bytes_zeroed(&loader->bindings, definitions->layout_count * sizeof(*bindings));
     for (unsigned i = 0; bindings && i < definitions->layout_count; i++)
-        gt_bind(&bindings[i], definitions->layouts[i]);
+        gt_bind(&bindings[i], definitions->layouts[i], loader->job->catalog.without_shapes);
     return bindings && gt_bytes_zeroed(&loader->by_template,
                                        gt_definitions_template_count(definitions) * sizeof(void *));
 }
@@ -101,9 +101,25 @@ static const struct gt_trait *bind_row(struct gt_loader *loader, const struct gt
                             &loader->scratch);
 }
 
-/* The group's columns that hold part of a trait. */
-static unsigned find_varying(const struct gt_binding *binding, const struct gt_group *group,
-                             const uint64_t **varying)
+/* A column that holds part of a trait. Values from `ceiling` up all give the same one. */
+struct varying {
+    const uint64_t *values;
+    uint64_t ceiling;
+};
+
+static uint64_t ceiling_of(const struct gt_loader *loader, const struct gt_binding *binding,
+                           const struct gt_group *group, const uint64_t *values)
+{
+    for (unsigned axis = 0; loader->job->catalog.without_shapes && axis < 3; axis++) {
+        const struct gt_field *field = binding->fields[GT_SLOT_GRID + axis];
+        if (field && gt_group_values(group, field) == values)
+            return GT_MANY_BLOCKS;
+    }
+    return UINT64_MAX;
+}
+
+static unsigned find_varying(const struct gt_loader *loader, const struct gt_binding *binding,
+                             const struct gt_group *group, struct varying *varying)
 {
     unsigned count = 0;
     for (unsigned i = 0; i < group->column_count; i++) {
@@ -112,8 +128,9 @@ static unsigned find_varying(const struct gt_binding *binding, const struct gt_g
         for (unsigned slot = 0; slot < GT_TRAIT_SLOTS; slot++)
             matters |= binding->fields[slot] &&
                        gt_field_overlaps(binding->fields[slot], column.offset, column.size);
+        const uint64_t *values = group->columns[i].values;
         if (matters)
-            varying[count++] = group->columns[i].values;
+            varying[count++] = (struct varying){values, ceiling_of(loader, binding, group, values)};
     }
     return count;
 }
@@ -135,9 +152,9 @@ static const struct gt_trait **variant_of(struct gt_loader *loader, const uint64
 static const struct gt_trait *const *
 find_traits(struct gt_loader *loader, const struct gt_binding *binding, struct gt_group *group)
 {
-    const uint64_t *varying[GT_MAX_COLUMNS];
+    struct varying varying[GT_MAX_COLUMNS];
     uint64_t key[GT_MAX_COLUMNS + 1];
-    unsigned varying_count = find_varying(binding, group, varying);
+    unsigned varying_count = find_varying(loader, binding, group, varying);
     const struct gt_trait **by_template = GT_ITEMS(&loader->by_template, const struct gt_trait *);
     const struct gt_trait **traits =
         gt_bytes_cover(&loader->traits, group->rows.count * sizeof(void *));
@@ -147,7 +164,7 @@ find_traits(struct gt_loader *loader, const struct gt_binding *binding, struct g
         if (GT_UNLIKELY(varying_count)) {
             key[0] = rows[row].template;
             for (unsigned i = 0; i < varying_count; i++)
-                key[i + 1] = varying[i][row];
+                key[i + 1] = GT_MIN(varying[i].values[row], varying[i].ceiling);
             known = variant_of(loader, key, varying_count + 1);
             if (!known)
                 return NULL;

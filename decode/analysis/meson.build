@@ -23,6 +23,7 @@ analysis_lib = static_library(
     'sums.c',
     'timeline.c',
     'totals.c',
+  'variety.c',
   ),
   dependencies: decode_dep,
   gnu_symbol_visibility: 'hidden',

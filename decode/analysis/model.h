@@ -66,6 +66,10 @@ static inline struct gt_view gt_label_view(const struct gt_label *label)
     return (struct gt_view){(const uint8_t *)label->text, label->size};
 }
 
+enum {
+    GT_MANY_BLOCKS = 1024 /* more than any GPU has multiprocessors */
+};
+
 struct gt_launch_shape {
     uint32_t grid[3], block[3];
     uint32_t registers, shared_bytes;
@@ -79,8 +83,9 @@ struct gt_trait {
     uint64_t stream, thread;
     uint32_t class, flags;
     uint32_t device, graph;
-    struct gt_launch_shape shape;
-    uint64_t multiprocessors; /* of a GT_DEVICE */
+    struct gt_launch_shape shape; /* unless the catalog is `without_shapes` */
+    uint32_t few_blocks;          /* a kernel's, if they are under GT_MANY_BLOCKS */
+    uint32_t multiprocessors;     /* of a GT_DEVICE */
 
     /* Not part of its identity. Ids are dense, but differ from run to run. */
     uint32_t id;

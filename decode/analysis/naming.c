@@ -18,6 +18,16 @@ bool gt_matches_patterns(const struct gt_filter *filter, const char *name)
     return false;
 }
 
+/* Where a word in lower case is found in any case. Unlike strcasestr, it needs no set-up. */
+static const char *find_word(const char *text, const char *word)
+{
+    const char initials[] = {word[0], (char)toupper(word[0]), '\0'};
+    for (const char *at = text; (at = strpbrk(at, initials)); at++)
+        if ((at[1] | 0x20) == word[1] && !strncasecmp(at, word, strlen(word)))
+            return at;
+    return NULL;
+}
+
 static bool communicates(const struct gt_query *query, const char *given, const char *full)
 {
     static const char *const usual[] = {"nccl",       "rccl",       "cross_device_reduce",
@@ -26,7 +36,7 @@ static bool communicates(const struct gt_query *query, const char *given, const 
         return gt_matches_patterns(&query->communication, given) ||
                gt_matches_patterns(&query->communication, full);
     for (size_t i = 0; i < GT_COUNT(usual); i++)
-        if (strcasestr(full, usual[i]))
+        if (find_word(full, usual[i]))
             return true;
     return false;
 }
@@ -94,7 +104,7 @@ static bool suggests_backward_pass(const char *name)
 {
     static const char *const words[] = {"backward", "bwd"};
     for (size_t i = 0; i < GT_COUNT(words); i++) {
-        const char *at = strcasestr(name, words[i]);
+        const char *at = find_word(name, words[i]);
         if (at && (at == name || !isalpha((unsigned char)at[-1])))
             return !strstr(name, "::");
     }
@@ -176,8 +186,10 @@ static size_t counter_length(const char *at)
     static const char *const prefixes[] = {
         "#", " #", ", seq = ", ", op_id = ", " seq = ", " op_id = "};
     for (size_t i = 0; i < GT_COUNT(prefixes); i++) {
-        size_t length = strlen(prefixes[i]);
-        if (starts_with(at, prefixes[i]) && isdigit((unsigned char)at[length]))
+        size_t length = 0;
+        while (prefixes[i][length] && prefixes[i][length] == at[length])
+            length++;
+        if (!prefixes[i][length] && isdigit((unsigned char)at[length]))
             return length + strspn(at + length, DIGITS);
     }
     return 0;
@@ -198,6 +210,25 @@ void gt_put_without_counters(struct gt_bytes *out, const char *name)
         gt_bytes_put(out, at, kept);
         at += counter + kept;
     }
+}
+
+void gt_mask_numbers(struct gt_bytes *name)
+{
+    size_t kept = 0;
+    for (size_t at = 0; at < name->size;) {
+        size_t first = at;
+        bool has_digit = false;
+        for (; at < name->size && isalnum(name->data[at]); at++)
+            has_digit |= isdigit(name->data[at]) != 0;
+        at += at == first;
+        if (has_digit) {
+            name->data[kept++] = '*';
+        } else {
+            memmove(name->data + kept, name->data + first, at - first);
+            kept += at - first;
+        }
+    }
+    name->size = kept;
 }
 
 static const char *place(char letter)

@@ -18,5 +18,7 @@ void gt_put_compact_name(struct gt_bytes *out, const char *full);
 void gt_put_compact_label(struct gt_bytes *out, const char *name);
 /* Leaves out `#12`, `, seq = 12`, `, op_id = 12`, and the number in `step 12`. */
 void gt_put_without_counters(struct gt_bytes *out, const char *name);
+/* Replaces each word that has a digit with `*`. */
+void gt_mask_numbers(struct gt_bytes *name);
 /* "Host-to-Device" for "htod". */
 void gt_put_copy_direction(struct gt_bytes *out, const char *copy_kind);

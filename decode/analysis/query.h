@@ -10,6 +10,13 @@ enum gt_naming {
     GT_NAMES_MANGLED
 };
 
+/* Whether traits have their launch shapes. */
+enum gt_shapes {
+    GT_SHAPES_WHILE_FEW,
+    GT_SHAPES_ALWAYS,
+    GT_SHAPES_NEVER
+};
+
 /* Zero selects everything. Of the three pattern lists, only `name_patterns` is used. */
 struct gt_query {
     struct gt_filter filter;
@@ -18,7 +25,9 @@ struct gt_query {
     struct gt_filter ranges; /* only what happens, or is launched, inside these */
     struct gt_filter communication, steps; /* when empty, built-in patterns apply */
     enum gt_naming naming;
-    bool keep_counters; /* in range names */
+    enum gt_shapes shapes;
+    bool keep_counters;       /* in range names */
+    bool never_merges_ranges; /* however many names they have */
 };
 
 static inline bool gt_has_patterns(const struct gt_filter *filter)

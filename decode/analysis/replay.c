@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "decode/analysis/merge.h"
+#include "decode/analysis/variety.h"
 #include "decode/parallel.h"
 
 enum {
@@ -366,6 +367,8 @@ bool gt_replay(struct gt_job *job, struct gt_observer *const *observers, size_t 
         observers[i]->job = job;
         workers = observers[i]->size ? workers : 1;
     }
+    if (!gt_limit_variety(job, plan.merge.classes))
+        return false;
     plan.merge.cores = GT_MAX(gt_workers_for(SIZE_MAX) / workers, 1u);
     divide_job(job, plan.shares, workers);
     for (unsigned i = 1; i < workers; i++)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "decode/analysis/loader.h"
+#include "decode/analysis/variety.h"
 #include "decode/parallel.h"
 
 enum {
@@ -108,6 +109,7 @@ static void plan_process(struct scan *scan, const struct gt_process *process)
 void gt_scan(struct gt_job *job, unsigned classes, unsigned by_shape, struct gt_totals *totals)
 {
     struct scan scan = {job, classes, by_shape};
+    totals->failed |= !gt_limit_variety(job, classes);
     for (size_t i = 0; i < gt_job_size(job); i++)
         plan_process(&scan, gt_job_process(job, i));
     unsigned count = gt_workers_for(GT_ITEM_COUNT(&scan.tasks, struct task));

@@ -5,6 +5,7 @@
 
 #include "decode/analysis/keyed.h"
 #include "decode/analysis/loader.h"
+#include "decode/analysis/variety.h"
 #include "decode/parallel.h"
 
 struct pass {
@@ -129,7 +130,7 @@ static void work(void *context, unsigned worker)
 bool gt_ranks_load(struct gt_ranks *ranks, struct gt_job *job)
 {
     *ranks = (struct gt_ranks){job, calloc(gt_job_size(job), sizeof(struct gt_rank))};
-    if (!ranks->each)
+    if (!ranks->each || !gt_limit_variety(job, GT_KERNELS))
         return false;
     struct pass pass = {job, ranks->each};
     gt_run_workers(gt_workers_for(gt_job_size(job)), work, &pass);

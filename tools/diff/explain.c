@@ -40,7 +40,7 @@ static void put_shape_change(struct gt_bytes *out, const struct gt_item *item)
                 lone[side] = &kernel->shapes[i].launch;
     }
     const struct gt_launch_shape *old = lone[GT_BASE], *new = lone[GT_HEAD];
-    if (!old || !new)
+    if (!old || !new || !old->grid[0] || !new->grid[0])
         return;
     put_resize(out, "grid", old->grid, new->grid);
     put_resize(out, "block", old->block, new->block);

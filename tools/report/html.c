@@ -52,6 +52,8 @@ static void put_flaws(struct gt_page *page, const struct gt_reporter *reporter)
     if (untimed)
         gt_page_note(page, GT_PAGE_WARNING, "GPU operations without usable times, in no figure: %s",
                      gt_show_count(untimed).text);
+    if (reporter->job.catalog.range_names != GT_RANGES_WITH_NAMES)
+        gt_page_note(page, GT_PAGE_WARNING, GT_MERGED_RANGES);
     if (reporter->is_filtered)
         gt_page_note(page, GT_PAGE_WARNING, "Filters chose a part of the trace for this page.");
 }

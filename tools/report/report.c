@@ -15,6 +15,7 @@
 enum {
     TERMINAL_ROWS = 40,
     OPTION_NAMES = 0x200,
+    OPTION_ALL_RANGE_NAMES,
     OPTION_COMM,
     OPTION_STEP,
     OPTION_SKIP_FRAMES,
@@ -29,6 +30,9 @@ enum {
     KEEPS_COUNTERS = 8,
     NEVER_CUT = 16, /* to a terminal's worth of rows */
     NO_NAME = 32,
+    EVERY_RANGE_NAME = 64, /* however many there are */
+    EVERY_SHAPE = 128,
+    FEW_SHAPES = 256,
 };
 
 static const struct report {
@@ -39,7 +43,7 @@ static const struct report {
 } reports[] = {
     {"summary", "One screen of what matters most (the default)", gt_report_summary, GT_WORK},
     {"kernels", "Time by kernel", gt_report_kernels, GT_WORK},
-    {"shapes", "Time by kernel and launch shape", gt_report_shapes, GT_WORK},
+    {"shapes", "Time by kernel and launch shape", gt_report_shapes, GT_WORK, EVERY_SHAPE},
     {"api", "Time by API call", gt_report_api, GT_CALLS, ON_HOST},
     {"copies", "Time, bytes and bandwidth of copies", gt_report_copies, GT_WORK},
     {"ranges", "Host time by NVTX range", gt_report_ranges, GT_RANGES, ON_HOST},
@@ -50,7 +54,7 @@ static const struct report {
     {"cpu", "CPU samples by function", gt_report_cpu, 0, ON_HOST | NO_NAME},
     {"timeline", "Computation, communication, copies and idle time", gt_report_timeline, GT_WORK},
     {"idle", "Gaps by cause and range, and what the CPU ran", gt_report_idle, GT_WORK},
-    {"steps", "Time per iteration", gt_report_steps, GT_WORK},
+    {"steps", "Time per iteration", gt_report_steps, GT_WORK, FEW_SHAPES},
     {"graphs", "Time by graph", gt_report_graphs, GT_WORK},
     {"memory", "Peak memory, and how much was never freed", gt_report_memory,
      GT_ONLY(GT_ALLOCATION), NO_STREAM | NO_RANGE},
@@ -65,13 +69,15 @@ static const struct report {
      ON_HOST | NO_RANGE},
     {"collectives", "Each collective, and who came last", gt_report_collectives, 0,
      ON_HOST | NO_RANGE | NO_NAME},
-    {"gpu_trace", "Each kernel, copy and graph", gt_report_gpu_trace, GT_WORK},
-    {"api_trace", "Each API call", gt_report_api_trace, GT_CALLS, ON_HOST},
-    {"gaps", "Each gap, with its cause", gt_report_gaps, GT_WORK},
+    {"gpu_trace", "Each kernel, copy and graph", gt_report_gpu_trace, GT_WORK,
+     EVERY_RANGE_NAME | EVERY_SHAPE},
+    {"api_trace", "Each API call", gt_report_api_trace, GT_CALLS, ON_HOST | EVERY_RANGE_NAME},
+    {"gaps", "Each gap, with its cause", gt_report_gaps, GT_WORK, EVERY_RANGE_NAME},
     {"cuda_gpu_kern_sum", "kernels, in Nsight Systems' columns", gt_report_kern_sum, GT_WORK},
     {"cuda_api_sum", "api, likewise", gt_report_api_sum, GT_CALLS, ON_HOST},
     {"cuda_gpu_mem_time_sum", "copies, likewise", gt_report_mem_time_sum, GT_WORK},
-    {"nvtx_sum", "ranges, likewise", gt_report_nvtx_sum, GT_RANGES, ON_HOST | KEEPS_COUNTERS},
+    {"nvtx_sum", "ranges, likewise", gt_report_nvtx_sum, GT_RANGES,
+     ON_HOST | KEEPS_COUNTERS | EVERY_RANGE_NAME},
     {"nvtx_gpu_proj_sum", "gpu_ranges, likewise", gt_report_gpu_proj_sum, GT_RANGES},
 };
 
@@ -89,6 +95,8 @@ static const struct argp_option options[] = {
     {"limit", 'l', "N", 0,
      "At most N rows, or 0 for all. The default is 40 on a terminal, else all"},
     {"names", OPTION_NAMES, "FORM", 0, "Group and show kernels by short, full or mangled name"},
+    {"all-range-names", OPTION_ALL_RANGE_NAMES, NULL, 0,
+     "Keep range names apart even past 100,000 of them, in whatever memory that takes"},
     {"comm", OPTION_COMM, "PATTERN", 0,
      "Kernels that count as communication, in place of the usual ones. May be repeated"},
     {"step", OPTION_STEP, "PATTERN", 0, "The range that marks a step"},
@@ -133,6 +141,9 @@ static error_t parse(int key, char *argument, struct argp_state *state)
         query->naming = gt_choose("--names", argument, namings);
         printer->whole_names = true;
         return 0;
+    case OPTION_ALL_RANGE_NAMES:
+        query->never_merges_ranges = true;
+        return 0;
     case OPTION_COMM:
         gt_check_memory(gt_filter_add_name(&query->communication, argument));
         return 0;
@@ -173,6 +184,14 @@ static void refuse_idle_filters(const struct report *report, const struct gt_que
         option = "--name";
     if (option)
         gt_die("%s does not apply to the %s report", option, report->name);
+}
+
+static enum gt_shapes shapes_for(const struct report *report, enum gt_report_format format)
+{
+    if (report->quirks & EVERY_SHAPE)
+        return GT_SHAPES_ALWAYS;
+    bool has_steps = report->quirks & FEW_SHAPES || (report == reports && format == GT_REPORT_HTML);
+    return has_steps ? GT_SHAPES_WHILE_FEW : GT_SHAPES_NEVER;
 }
 
 static bool has_filters(const struct gt_query *query)
@@ -232,6 +251,8 @@ static enum gt_exit finish(struct gt_reporter *reporter)
     if (untimed)
         gt_print_note(&reporter->printer, "GPU operations without usable times, in no figure: %s",
                       gt_show_count(untimed).text);
+    if (job->catalog.range_names != GT_RANGES_WITH_NAMES)
+        gt_print_note(&reporter->printer, GT_MERGED_RANGES);
     gt_printer_finish(&reporter->printer);
     for (size_t i = 0; i < gt_job_size(job); i++)
         gt_judge(&gt_job_process(job, i)->trace, gt_process_damaged_places(gt_job_process(job, i)));
@@ -276,6 +297,8 @@ int gt_command_report(int argc, char **argv)
     query->devices = chosen.input.devices;
     query->named_classes = report->named_classes;
     query->keep_counters = report->quirks & KEEPS_COUNTERS;
+    query->never_merges_ranges |= report->quirks & EVERY_RANGE_NAME;
+    query->shapes = shapes_for(report, reporter->printer.format);
     refuse_idle_filters(report, query);
     reporter->is_filtered = has_filters(query);
     reporter->process_names = gt_name_processes(&reporter->job);

@@ -94,6 +94,8 @@ static inline struct gt_cell gt_mean_cell(const struct gt_total *row, unsigned s
     {"duration_ns", "Duration", GT_UNIT_TIME}
 /* clang-format on */
 #define GT_NO_WORK "No GPU work is in the trace, or none passes the filters."
+#define GT_MERGED_RANGES \
+    "There are over 100,000 range names, so some are merged; --all-range-names keeps them apart."
 #define GT_NO_RANGES "No ranges are in the trace, or none passes the filters."
 
 /* Such as "128x1x1"; empty if the source gave none. */
