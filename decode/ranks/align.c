@@ -8,6 +8,11 @@
 /* Readings of one host's boot time differ only by a pause between two system calls. */
 #define BOOT_TIME_SLACK (50 * GT_MILLISECOND)
 
+enum {
+    REFERENCES_TRIED = 3,
+    CUT_SHORT = 4, /* how many times fewer collectives than another rule a process out as one */
+};
+
 struct aligner {
     const struct gt_ranks *ranks;
     struct gt_clock_fit *fits;
@@ -89,12 +94,10 @@ static void try_partner(struct aligner *aligner, size_t process, size_t partner)
         fit_host(aligner, process, fit);
 }
 
-static void align(struct aligner *aligner)
+/* Returns how many processes are then on the reference's clock. */
+static size_t align_to(struct aligner *aligner, size_t reference)
 {
-    size_t reference = 0;
-    while (reference < aligner->count && !aligner->ranks->each[reference].series.size)
-        reference++;
-    reference = reference < aligner->count ? reference : 0;
+    memset(aligner->fits, 0, aligner->count * sizeof(*aligner->fits));
     fit_host(aligner, reference, (struct gt_clock_fit){GT_REFERENCE_CLOCK});
     for (size_t i = 0; i < aligner->count; i++)
         try_partner(aligner, i, reference);
@@ -103,6 +106,41 @@ static void align(struct aligner *aligner)
         try_partner(aligner, i, i - 1);
     for (size_t i = aligner->count; i--;)
         try_partner(aligner, i, i + 1);
+    size_t aligned = 0;
+    for (size_t i = 0; i < aligner->count; i++)
+        aligned += aligner->fits[i].basis != GT_NOT_ALIGNED;
+    return aligned;
+}
+
+/* The first process from `from` on that is not aligned and, among those, not cut short. */
+static size_t next_reference(const struct aligner *aligner, size_t from)
+{
+    size_t most = 0;
+    for (size_t i = from; i < aligner->count; i++)
+        if (!aligner->fits[i].basis)
+            most = GT_MAX(most, gt_rank_collectives(&aligner->ranks->each[i]));
+    for (size_t i = from; most && i < aligner->count; i++)
+        if (!aligner->fits[i].basis &&
+            gt_rank_collectives(&aligner->ranks->each[i]) * CUT_SHORT >= most)
+            return i;
+    return aligner->count;
+}
+
+/* A stray process at the head of the list must not keep the rest from being aligned. */
+static void align(struct aligner *aligner)
+{
+    size_t best = next_reference(aligner, 0) % aligner->count, latest = best;
+    size_t most = align_to(aligner, best);
+    for (int tried = 1; tried < REFERENCES_TRIED && 2 * most < aligner->count; tried++) {
+        size_t next = next_reference(aligner, latest + 1);
+        if (next == aligner->count)
+            break;
+        size_t aligned = align_to(aligner, latest = next);
+        best = aligned > most ? latest : best;
+        most = GT_MAX(most, aligned);
+    }
+    if (latest != best)
+        align_to(aligner, best);
 }
 
 struct gt_clock_fit *gt_align_ranks(const struct gt_ranks *ranks)

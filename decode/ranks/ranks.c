@@ -149,6 +149,14 @@ void gt_ranks_free(struct gt_ranks *ranks)
     free(ranks->each);
 }
 
+size_t gt_rank_collectives(const struct gt_rank *rank)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < GT_ITEM_COUNT(&rank->series, struct gt_series); i++)
+        count += gt_series_size(&GT_ITEMS(&rank->series, struct gt_series)[i]);
+    return count;
+}
+
 const struct gt_series *gt_rank_series(const struct gt_rank *rank, const struct gt_trait *kernel)
 {
     const struct gt_series *series = GT_ITEMS(&rank->series, struct gt_series);

@@ -47,6 +47,7 @@ static inline const struct gt_collective *gt_series_runs(const struct gt_series 
     return GT_ITEMS(&series->runs, struct gt_collective);
 }
 
+size_t gt_rank_collectives(const struct gt_rank *rank);
 /* NULL if it never ran that kernel. */
 const struct gt_series *gt_rank_series(const struct gt_rank *rank, const struct gt_trait *kernel);
 /* The index of the run that ends nearest to `time`. */

@@ -10,6 +10,7 @@ enum {
 
 #define MIN_SHARE_OF_TIME 0.01
 #define MIN_KERNEL_EXCESS 0.03
+#define WHOLE_COVERAGE 0.99
 
 struct arrival {
     uint64_t start;
@@ -21,13 +22,20 @@ struct slice {
     uint64_t collectives;
 };
 
+/* Traces differ in length: a rank dies, or its capture begins late. */
+struct presence {
+    struct gt_time_range own;    /* of its collectives' ends, within the window */
+    struct gt_time_range shared; /* the part in which another process has collectives too */
+    double coverage;             /* its length, as a share of the longest */
+    struct slice slices[SLICES]; /* of `shared` */
+};
+
 struct search {
     const struct gt_ranks *ranks;
     const struct gt_clock_fit *fits;
     struct gt_stragglers *found;
     size_t count;
-    struct gt_time_range span;
-    struct slice (*slices)[SLICES];
+    struct presence *presences;
     struct arrival *arrivals;
     struct cursor {
         const struct gt_series *series; /* NULL for a process that takes no part */
@@ -77,6 +85,18 @@ static bool find_part(struct search *search, size_t process, size_t lead, size_t
              distance(run_at(search, lead, index + 1).end, run.end) < apart);
 }
 
+static double length_of(struct gt_time_range time)
+{
+    return (double)gt_after(time.last, time.first);
+}
+
+static struct slice *slice_at(struct presence *presence, uint64_t time)
+{
+    double share =
+        (double)gt_after(time, presence->shared.first) / (length_of(presence->shared) + 1);
+    return &presence->slices[(size_t)fmin(share * SLICES, SLICES - 1)];
+}
+
 static void judge_meeting(struct search *search, struct gt_meeting meeting)
 {
     struct arrival *arrivals = search->arrivals;
@@ -90,9 +110,6 @@ static void judge_meeting(struct search *search, struct gt_meeting meeting)
     meeting.last = is_clear ? last.process : GT_NO_ID;
     gt_bytes_put(&search->found->meetings, &meeting, sizeof(meeting));
 
-    double share = (double)gt_after(meeting.end, search->span.first) /
-                   ((double)(search->span.last - search->span.first) + 1);
-    size_t slice = (size_t)fmin(share * SLICES, SLICES - 1);
     for (size_t i = 0; i < count; i++) {
         size_t middle = (count - 1) / 2;
         struct arrival usual = arrivals[middle + (middle >= i)];
@@ -102,7 +119,7 @@ static void judge_meeting(struct search *search, struct gt_meeting meeting)
         sum->last += meeting.last == process;
         sum->late += gt_after(arrivals[i].start, usual.start);
         sum->waited += last.start - arrivals[i].start;
-        struct slice *part = &search->slices[process][slice];
+        struct slice *part = slice_at(&search->presences[process], meeting.end);
         part->lateness += (double)(int64_t)(arrivals[i].start - usual.start);
         part->doubt += (double)(search->fits[process].error + search->fits[usual.process].error);
         part->collectives++;
@@ -144,7 +161,7 @@ static void meet(struct search *search, const struct gt_trait *kernel)
     }
 }
 
-/* Appends each communication kernel of the aligned processes once, and finds their span. */
+/* Appends each communication kernel of the aligned processes once, and finds their spans. */
 static bool list_kernels(struct search *search, struct gt_bytes *kernels)
 {
     struct gt_string_set seen = {0};
@@ -158,23 +175,56 @@ static bool list_kernels(struct search *search, struct gt_bytes *kernels)
             struct gt_time_range ends = {
                 gt_aligned_time(fit, runs[0].end),
                 gt_aligned_time(fit, runs[gt_series_size(series) - 1].end)};
-            gt_time_range_widen(&search->span, ends);
+            gt_time_range_widen(&search->presences[i].own, ends);
             bool added = false;
             fine &= gt_string_set_add(&seen, &series->kernel, sizeof(void *), &added) != GT_NO_ID;
             if (added)
                 gt_bytes_put(kernels, &series->kernel, sizeof(void *));
         }
     }
-    search->span = gt_query_clip(search->ranks->job->query,
-                                 &(struct gt_event){search->span.first, search->span.last});
     gt_string_set_free(&seen);
     return fine && !kernels->failed;
 }
 
+/* With the gap to the collective before its first. */
+static double full_length(const struct search *search, size_t process)
+{
+    double runs = (double)gt_rank_collectives(&search->ranks->each[process]);
+    return length_of(search->presences[process].own) * runs / fmax(runs - 1, 1);
+}
+
+static void compare_presences(struct search *search)
+{
+    struct presence *presences = search->presences;
+    struct gt_time_range widest = {UINT64_MAX, 0}, twice_covered = widest;
+    size_t longest = 0;
+    for (size_t i = 0; i < search->count; i++) {
+        struct gt_time_range own = presences[i].own;
+        if (!own.last)
+            continue;
+        own = gt_query_clip(search->ranks->job->query, &(struct gt_event){own.first, own.last});
+        presences[i].own = own;
+        twice_covered.first = GT_MIN(twice_covered.first, GT_MAX(widest.first, own.first));
+        twice_covered.last = GT_MAX(twice_covered.last, GT_MIN(widest.last, own.last));
+        widest.first = GT_MIN(widest.first, own.first);
+        widest.last = GT_MAX(widest.last, own.last);
+        longest = length_of(own) > length_of(presences[longest].own) ? i : longest;
+    }
+    for (size_t i = 0; i < search->count; i++) {
+        struct gt_time_range own = presences[i].own;
+        presences[i].shared.first = GT_MAX(own.first, twice_covered.first);
+        presences[i].shared.last = GT_MIN(own.last, twice_covered.last);
+        bool is_short = length_of(own) < WHOLE_COVERAGE * length_of(presences[longest].own);
+        presences[i].coverage =
+            is_short ? fmax(full_length(search, i), 1) / full_length(search, longest) : 1;
+    }
+}
+
 /* Net lateness must matter, pass the clocks' error, and be steady from slice to slice. The bar for
  * that rises with the number of processes, as one of many will be unlucky. */
-static bool is_steady(const struct search *search, const struct slice *slices)
+static bool is_steady(const struct search *search, const struct presence *presence)
 {
+    const struct slice *slices = presence->slices;
     double total = 0, squares = 0, doubt = 0, used = 0;
     for (size_t i = 0; i < SLICES; i++) {
         total += slices[i].lateness;
@@ -182,18 +232,21 @@ static bool is_steady(const struct search *search, const struct slice *slices)
         doubt += slices[i].doubt;
         used += slices[i].collectives > 0;
     }
-    double span = (double)(search->span.last - search->span.first);
+    double span = length_of(presence->shared);
     if (used < MIN_SLICES || total <= doubt || total < MIN_SHARE_OF_TIME * span)
         return false;
     double mean = total / used, variance = fmax(squares - total * mean, 0) / (used - 1);
     return mean >= (4 + log10((double)search->count)) * sqrt(variance / used);
 }
 
-static int compare_sums(const void *left, const void *right)
+static int compare_sums(const void *left, const void *right, void *context)
 {
     const struct gt_kernel_excess *a = left, *b = right;
+    const struct presence *presences = context;
+    double first = (double)a->own.total / presences[a->process].coverage;
+    double second = (double)b->own.total / presences[b->process].coverage;
     int order = gt_order(a->own.kernel->id, b->own.kernel->id);
-    order = order ? order : gt_order(a->own.total, b->own.total);
+    order = order ? order : (first > second) - (first < second);
     return order ? order : gt_order(a->process, b->process);
 }
 
@@ -205,15 +258,25 @@ static int compare_excesses(const void *left, const void *right)
     return order ? order : gt_trait_compare(a->own.kernel, b->own.kernel);
 }
 
+static struct gt_kernel_sum scaled(struct gt_kernel_sum sum, double factor)
+{
+    return (struct gt_kernel_sum){sum.kernel, (uint64_t)llround((double)sum.count * factor),
+                                  (uint64_t)llround((double)sum.total * factor)};
+}
+
 /* `sums` are one kernel's, smallest first. Processes that never ran it count as 0. */
 static void compare_kernel(struct search *search, struct gt_kernel_excess *sums, size_t count,
                            size_t processes)
 {
     const struct gt_lateness *lateness = GT_ITEMS(&search->found->lateness, struct gt_lateness);
     size_t absent = processes - count, middle = (processes - 2) / 2;
-    struct gt_kernel_sum usual =
-        middle < absent ? (struct gt_kernel_sum){0} : sums[middle - absent].own;
     for (size_t i = 0; i < count; i++) {
+        struct gt_kernel_sum usual = {};
+        if (middle >= absent) {
+            const struct gt_kernel_excess *median = &sums[middle - absent];
+            usual = scaled(median->own, search->presences[sums[i].process].coverage /
+                                            search->presences[median->process].coverage);
+        }
         sums[i].usual = usual;
         if (lateness[sums[i].process].is_straggler &&
             (double)sums[i].own.total > (double)usual.total * (1 + MIN_KERNEL_EXCESS))
@@ -238,7 +301,7 @@ static bool find_excesses(struct search *search)
     struct gt_kernel_excess *sums = GT_ITEMS(&all, struct gt_kernel_excess);
     size_t count = GT_ITEM_COUNT(&all, struct gt_kernel_excess);
     if (count)
-        qsort(sums, count, sizeof(*sums), compare_sums);
+        qsort_r(sums, count, sizeof(*sums), compare_sums, search->presences);
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && sums[end].own.kernel == sums[first].own.kernel)
             end++;
@@ -263,23 +326,25 @@ bool gt_find_stragglers(const struct gt_ranks *ranks, const struct gt_clock_fit 
 {
     size_t count = gt_job_size(ranks->job);
     struct search search = {ranks, fits, found, count};
-    search.slices = calloc(count, sizeof(*search.slices));
+    search.presences = calloc(count, sizeof(*search.presences));
     search.arrivals = calloc(count, sizeof(*search.arrivals));
     search.cursors = calloc(count, sizeof(*search.cursors));
     struct gt_lateness *lateness = gt_bytes_zeroed(&found->lateness, count * sizeof(*lateness));
     struct gt_bytes kernels = {0};
-    bool fine = search.slices && search.arrivals && search.cursors && lateness &&
+    bool fine = search.presences && search.arrivals && search.cursors && lateness &&
                 list_kernels(&search, &kernels);
+    if (fine)
+        compare_presences(&search);
     for (size_t i = 0; fine && i < GT_ITEM_COUNT(&kernels, void *); i++)
         meet(&search, GT_ITEMS(&kernels, const struct gt_trait *)[i]);
     for (size_t i = 0; fine && i < count; i++)
-        lateness[i].is_straggler = is_steady(&search, search.slices[i]);
+        lateness[i].is_straggler = is_steady(&search, &search.presences[i]);
     if (found->meetings.size)
         qsort(found->meetings.data, GT_ITEM_COUNT(&found->meetings, struct gt_meeting),
               sizeof(struct gt_meeting), compare_meetings);
     fine = fine && !found->meetings.failed && find_excesses(&search);
     gt_bytes_free(&kernels);
-    free(search.slices);
+    free(search.presences);
     free(search.arrivals);
     free(search.cursors);
     return fine;

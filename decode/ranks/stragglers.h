@@ -19,7 +19,7 @@ struct gt_meeting {
     uint32_t last; /* GT_NO_ID if the clocks' error hides who it was */
 };
 
-/* A kernel's time on one process, beside its median over the others. */
+/* A kernel's time on one process, beside its median over the others for as long a trace. */
 struct gt_kernel_excess {
     uint32_t process;
     struct gt_kernel_sum own, usual;

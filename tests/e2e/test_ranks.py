@@ -154,6 +154,29 @@ def test_planted_stragglers_and_their_kernel_are_named(work, count, slow):
     assert f"Straggler: rank {slow[0]}," in reports.text(work, "ranks", trace="job")
 
 
+@pytest.mark.parametrize(
+    ("count", "cut", "steps"), [(4, 0, 2), (4, 0, 30), (4, 1, 90), (2, 0, 90), (2, 1, 90)]
+)
+def test_a_trace_that_stops_early_changes_no_verdict(work, count, cut, steps):
+    ranks = [Rank(f"node{i}", i * SECOND, gemm=1.2 if i == 1 else 1) for i in range(count)]
+    played = planted.write(work.folder / "job", ranks, steps=300)
+    planted.write_rank(work.folder / "job", cut, ranks[cut], played[cut][:steps])
+    data = report(work)
+    assert [number for number, row in by_rank(data).items() if row["verdict"]] == [1]
+    [row] = data["kernels"]
+    assert (row["name"], row["usual_count"]) == ("gemm", pytest.approx(row["count"], abs=1))
+    assert row["excess_ns"] == pytest.approx(row["count"] * 0.2 * planted.COMPUTE["gemm"], rel=0.05)
+    assert max(row["error_ns"] or 0 for row in data["rows"]) < (20_000 if count > 2 else 50_000)
+
+
+def test_a_stray_first_process_does_not_keep_the_rest_apart(work):
+    ranks = [Rank(f"node{i}", i * SECOND) for i in range(4)]
+    planted.write(work.folder / "job", ranks)
+    planted.write_rank(work.folder / "job", 0, ranks[0], planted.run(ranks, seed=2)[0])
+    clocks = [row["clock"] for row in report(work)["rows"]]
+    assert clocks == ["not aligned", "reference", "collectives", "collectives"]
+
+
 def test_each_collective_names_who_came_last(work):
     played = planted.write(work.folder / "job", [Rank("a") for _ in range(5)], steps=30)
     expected = []
