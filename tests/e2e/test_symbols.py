@@ -30,6 +30,8 @@ int main(int, char **arguments)
 
 def build(path, *flags, compiler="g++"):
     """From a relative path, so that DWARF's folder has to be joined to the file."""
+    if not shutil.which(compiler):
+        pytest.skip(f"needs {compiler}")
     source = os.path.relpath(SOURCE, ROOT)
     tool(compiler, "-x", "c++", "-O2", "-g", "-Wl,--build-id", source, "-o", path, *flags, cwd=ROOT)
     return path
