@@ -26,6 +26,7 @@ struct surveyor {
     struct gt_loader loader;
     struct gt_open_ranges open_ranges;
     uint64_t chunk_offset;
+    bool has_contexts; /* the process has records of them */
 };
 
 struct gt_block *gt_open_place(struct gt_export *export, struct gt_loader *loader,
@@ -60,6 +61,31 @@ static void describe(struct surveyor *surveyor, struct gt_keyed *keyed, const ch
     item->properties[1] *= item->properties[0];
 }
 
+static void note_context(struct surveyor *surveyor, uint64_t context, uint64_t device)
+{
+    uint64_t *owner = gt_keyed_item(&surveyor->survey->contexts, context, sizeof(*owner));
+    if (gt_export_has_memory(surveyor->export, owner))
+        *owner = device;
+}
+
+/* A wait names only its context. Without records of contexts, the work beside it tells the GPU. */
+static bool infer_contexts(struct surveyor *surveyor, struct gt_block *block,
+                           struct gt_group *group)
+{
+    const struct gt_field *context = gt_layout_find(group->layout, "context_id");
+    const struct gt_field *device = gt_layout_find(group->layout, "device_id");
+    if (group->layout->category != GT_CATEGORY_WORK || !context || !device)
+        return true;
+    if (!gt_group_unpack(block, group))
+        return false;
+    for (size_t row = 0; row < group->rows.count; row++) {
+        uint8_t record[GT_MAX_RECORD_BYTES];
+        gt_group_rebuild(block, group, row, record);
+        note_context(surveyor, gt_field_value(context, record), gt_field_value(device, record));
+    }
+    return true;
+}
+
 static bool read_descriptions(struct surveyor *surveyor, struct gt_block *block,
                               struct gt_group *group)
 {
@@ -81,10 +107,9 @@ static bool read_descriptions(struct surveyor *surveyor, struct gt_block *block,
         } else if (!strcmp(kind, "device")) {
             describe(surveyor, &survey->devices, "id", group, record);
         } else {
-            uint64_t *device = gt_keyed_item(&survey->contexts, number(group, "context_id", record),
-                                             sizeof(*device));
-            if (gt_export_has_memory(surveyor->export, device))
-                *device = number(group, "device_id", record);
+            note_context(surveyor, number(group, "context_id", record),
+                         number(group, "device_id", record));
+            surveyor->has_contexts = true;
         }
     }
     return true;
@@ -133,11 +158,12 @@ static bool survey_block(struct surveyor *surveyor, struct gt_block *block, stru
     struct gt_survey *survey = surveyor->survey;
     struct gt_stop ranges = {.place = place, .portions = GT_PORTION_RANGES};
     struct gt_stop rest = {.place = place, .portions = GT_PORTION_REST};
-    bool has_ranges = false;
+    bool has_ranges = false, has_waits = false;
     surveyor->chunk_offset = place->offset;
     for (unsigned i = 0; i < block->group_count; i++) {
         struct gt_group *group = &block->groups[i];
         has_ranges |= gt_layout_is_range(group->layout);
+        has_waits |= !strcmp(group->layout->name, "synchronization");
         rest.allocates |= gt_layout_is_allocation(group->layout);
         if (surveyor->tables)
             gt_export_has_memory(surveyor->export,
@@ -145,6 +171,9 @@ static bool survey_block(struct surveyor *surveyor, struct gt_block *block, stru
         if (!read_descriptions(surveyor, block, group))
             return false;
     }
+    for (unsigned i = 0; has_waits && !surveyor->has_contexts && i < block->group_count; i++)
+        if (!infer_contexts(surveyor, block, &block->groups[i]))
+            return false;
     for (unsigned i = 0; has_ranges && i < block->group_count; i++)
         if (!measure(&survey->process->trace, block, &block->groups[i],
                      gt_layout_is_range(block->groups[i].layout) ? &ranges.time : &rest.time))
@@ -172,6 +201,7 @@ static void survey_process(struct surveyor *surveyor)
     struct gt_survey *survey = surveyor->survey;
     struct gt_bytes *places = &survey->process->places;
     survey->time = survey->process->trace.index.time;
+    surveyor->has_contexts = false;
     surveyor->open_ranges = (struct gt_open_ranges){save_open_range, note_unended, surveyor};
     for (size_t i = 0; i < GT_ITEM_COUNT(places, struct gt_place); i++) {
         struct gt_place *place = &GT_ITEMS(places, struct gt_place)[i];

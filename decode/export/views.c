@@ -42,6 +42,8 @@ static void put_source(struct gt_bytes *sql, const struct view *view, const char
     gt_bytes_printf(sql, "SELECT trace, '%s', ", kind);
     if (name)
         gt_bytes_printf(sql, "(SELECT text FROM strings WHERE strings.id = %s_id)", name);
+    else if (!strcmp(kind, "graph_trace") && gt_table_find(table, "graph_id"))
+        gt_bytes_put_text(sql, "'[graph ' || graph_id || ']'");
     else
         gt_bytes_printf(sql, "'%s'", kind);
     gt_bytes_put_text(sql, ", start, \"end\", CASE WHEN start > 0 AND \"end\" >= start"
@@ -89,7 +91,8 @@ void gt_put_views(struct gt_bytes *sql, const struct gt_table_set *tables)
     for (size_t i = 0; i < GT_COUNT(views); i++)
         put_view(sql, &views[i], tables);
     gt_bytes_put_text(sql, launches);
-    put_summary(sql, "kernel_summary", "kernels");
+    put_summary(sql, "kernel_summary",
+                "(SELECT * FROM gpu_work WHERE kind NOT LIKE 'mem%')");
     put_summary(sql, "api_summary", "api_calls");
     put_summary(sql, "range_summary", "ranges");
 }

@@ -81,6 +81,13 @@ def test_filters(work, form):
         assert slices(export(work, form, *options.split())) == expected(STEP[i] for i in kept)
 
 
+def test_an_empty_export_says_so(work):
+    write(work, STEP)
+    command = [harness.GTRACE, "export", work.trace, "--force", "--range"]
+    assert "nothing passes the filters" in work.run(*command, "froward").stderr
+    assert "nothing passes the filters" not in work.run(*command, "forward").stderr
+
+
 @every_format
 def test_parts_add_up(work, form):
     records = launches(6000) + [span(0, 600_000, "all of it")]
@@ -173,14 +180,17 @@ def test_nothing_is_overwritten_unasked_and_an_input_never(work):
     (work.folder / "trace.pftrace").write_text("precious")
     for options, cause in {
         "": "trace.pftrace exists already",
-        "-o trace.gtrace --force": "one of the traces",
+        "-o trace.gtrace --force -f chrome": "one of the traces",
         "-o link --force": "one of the traces",
-        "-o . --force": "exists already",
+        "-o . --force": "exists already; -o needs a file's name",
         "-o trace.pftrace --force --split 1M": "exists already",
         "-o missing/out": "No such file",
         "-o - -f sqlite": "database",
         "-o - --split 1M": "folder",
         "-o out.json.gz": "not compressed",
+        "-o out.parquet": "to_parquet",
+        "-o out.csv": "--format csv",
+        "-o out.gtrace": "not a trace",
         "--split 5": "256K or more",
         "--device x": "GPU's number",
         "--format csv": "perfetto",

@@ -56,6 +56,14 @@ def test_tracks_nesting_and_arguments(work):
         }
 
 
+def test_a_wait_finds_its_gpu_without_records_of_contexts(work):
+    wait = {"kind": "synchronization", "start": EPOCH, "end": EPOCH + 9, "stream_id": 7}
+    write(work, [wait | {"context_id": 2}, kernel(20, 30, device=3) | {"context_id": 2}])
+    with load(export(work, "perfetto")) as trace:
+        tracks = {track for _, track, _ in trace.query(TRACKS)}
+    assert tracks == {"GPU 3 stream 7", "GPU 3 stream 7 waits"}
+
+
 def test_queue_depth(work):
     records = [call(10 * i, 10 * i + 5, i) for i in (1, 2, 3, 50)]
     records += [kernel(100 * i, 100 * i + 50, correlation=i) for i in (1, 2, 3)]

@@ -61,6 +61,13 @@ def test_views_of_a_job(work):
     assert query(database, sql) == [(4 + r, "node", "cudaLaunchKernel", 10 + r) for r in range(2)]
 
 
+def test_the_kernel_summary_counts_whole_graphs(work):
+    graph = {"kind": "graph_trace", "start": EPOCH + 10, "end": EPOCH + 910, "graph_id": 4}
+    write(work, [kernel(0, 5), graph, graph | {"kind": "memset"}])
+    sql = "SELECT name, total FROM kernel_summary"
+    assert query(export(work, "sqlite"), sql) == [("[graph 4]", 900), ("k", 5)]
+
+
 def test_every_view_exists_whatever_the_trace_holds(work):
     write(work, [{"kind": "order", "select": 1, "from": "c"}])
     database = export(work, "sqlite")

@@ -5,7 +5,7 @@ import os
 from collections import defaultdict
 
 import pytest
-from support import harness, jobs, package
+from support import exports, harness, jobs, package
 
 KERNEL = "concurrent_kernel"
 
@@ -86,6 +86,19 @@ def test_files_with_different_fields_and_kinds_make_one_frame(work, read):
         (1, "one", 2**32 - 1, "12", None),
     ]
     assert plain(frame[["added"]].compute()) == [(2**64 - 1,), (None,)]
+
+
+def test_the_conversions_that_the_manual_gives(work, read):
+    """More names than Dask's own guess at a category's codes can number."""
+    import pyarrow.parquet as pq
+
+    rows = [(f"k{i}", i + 1) for i in range(201)]
+    exports.write(work, [exports.kernel(0, duration, name) for name, duration in rows])
+    kernels = read(work.trace, KERNEL)
+    assert kernels.duration.astype("float64").describe().compute()["50%"] == 101
+    out = work.folder / "out"
+    kernels[["name", "duration"]].astype({"name": "string"}).to_parquet(out)
+    assert plain(pq.read_table(out, columns=["name", "duration"]).to_pandas()) == rows
 
 
 def test_problems_reach_the_client(work, read):

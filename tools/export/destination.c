@@ -83,12 +83,11 @@ static bool is_empty_folder(const char *path)
     return folder && !closedir(folder) && !entries;
 }
 
-[[noreturn]] static void refuse_existing(void)
+[[noreturn]] static void refuse_existing(bool may_be_file)
 {
     if (wanted.is_folder)
-        gt_die("%s exists already, and this export is a folder of its own; remove it, or choose "
-               "another name with -o",
-               wanted.path);
+        gt_die("%s exists already; -o needs %sa new or empty folder", wanted.path,
+               may_be_file ? "a file's name, or " : "");
     gt_die("%s exists already; replace it with --force, or choose another name with -o",
            wanted.path);
 }
@@ -132,7 +131,7 @@ void gt_destination_open(struct gt_destination destination, const struct gt_job 
     wanted.is_folder |=
         exists ? S_ISDIR(status.st_mode) : wanted.path[strlen(wanted.path) - 1] == '/';
     if (exists && !(wanted.is_folder ? is_empty_folder(wanted.path) : wanted.may_replace))
-        refuse_existing();
+        refuse_existing(!destination.is_folder);
     errno = ENAMETOOLONG;
     check(exists ? realpath(wanted.path, target) != NULL
                  : snprintf(target, sizeof(target), "%s", wanted.path) < (int)sizeof(target));

@@ -123,8 +123,18 @@ static enum format format_by_name(const char *path)
              i++)
             if (ends_with(path, formats[format].extensions[i]))
                 return format;
-    if (path && ends_with(path, ".gz"))
-        gt_die("exports are not compressed; use -o - and pipe that to gzip");
+    /* Else these would quietly get Perfetto's format. */
+    static const char *const elsewhere[][2] = {
+        {".gz", "exports are not compressed; use -o - and pipe that to gzip"},
+        {".csv", "for CSV, use gtdecode or gtrace report with --format csv"},
+        {".jsonl", "for JSON lines, use gtdecode --format jsonl"},
+        {".html", "for a page, use gtrace report --format html"},
+        {".parquet", "for Parquet, use to_parquet in the Python package gtdecode"},
+        {".gtrace", "an export is not a trace; give OUT another extension"},
+    };
+    for (size_t i = 0; path && i < GT_COUNT(elsewhere); i++)
+        if (ends_with(path, elsewhere[i][0]))
+            gt_die("%s", elsewhere[i][1]);
     return PERFETTO;
 }
 
@@ -223,6 +233,9 @@ static enum gt_exit finish(const struct gt_export *export)
         snprintf(in_files, sizeof(in_files), " in %s files", gt_show_count(files).text);
     gt_say("%s: %s records%s", chosen.destination.path, gt_show_count(export->records).text,
            in_files);
+    if (!export->records && !export->untimed && !is_of_stacks())
+        gt_say("note: nothing is in the trace, or nothing passes the filters; `gtrace info` gives "
+               "its kinds and length");
     if (export->untimed)
         gt_say("left out for having no usable times: %s", gt_show_count(export->untimed).text);
     if (export->shortened_stacks)
