@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "inject/log.h"
-#include "inject/process.h"
 #include "inject/rocm/tool_list.h"
+#include "writer/base/process.h"
 #include "writer/base/thread.h"
 #include "writer/base/units.h"
 #include "writer/format/metadata.h"

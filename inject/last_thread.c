@@ -22,13 +22,13 @@ static bool only_ours_are_left(void)
     /* The folder has a link for each thread, the ended main one too, and two of its own. */
     struct stat threads;
     unsigned ours = gt_threads_running();
-    return !stat("/proc/self/task", &threads) && threads.st_nlink == ours + 3 &&
-           ours == gt_threads_running();
+    return main_thread_has_ended() && !stat("/proc/self/task", &threads) &&
+           threads.st_nlink == ours + 3 && ours == gt_threads_running();
 }
 
 static void *watch(void *)
 {
-    while (!main_thread_has_ended() || !only_ours_are_left())
+    while (!only_ours_are_left())
         gt_sleep(PERIOD);
     exit(0);
 }

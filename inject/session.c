@@ -5,11 +5,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "inject/cupti/api.h"
 #include "inject/environment.h"
+#include "inject/identity.h"
 #include "inject/log.h"
 #include "writer/base/units.h"
 #include "writer/format/metadata.h"
@@ -35,49 +35,6 @@ static const struct gt_layout late_layout = {"metadata", sizeof(struct late_meta
 static const struct gt_layout *const late_layouts[] = {NULL, &late_layout};
 static const struct gt_source late_source = {late_layouts, GT_COUNT(late_layouts)};
 
-static void describe_arguments(struct gt_bytes *metadata)
-{
-    char line[GT_KIB(32)];
-    int descriptor = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return;
-    ssize_t size = read(descriptor, line, sizeof(line));
-    close(descriptor);
-    if (size <= 0)
-        return;
-    for (ssize_t i = 0; i < size; i++)
-        if (!line[i])
-            line[i] = ' ';
-    line[size - 1] = '\0';
-    gt_metadata_put(metadata, "arguments", line);
-}
-
-/* A program that sets its title overwrites its name with anything, arguments included. */
-static void describe_program(struct gt_bytes *metadata)
-{
-    char name[NAME_MAX];
-    snprintf(name, sizeof(name), "%.*s", (int)strcspn(program_invocation_short_name, " "),
-             program_invocation_short_name);
-    gt_metadata_put(metadata, "program", name);
-}
-
-static void describe_process(struct gt_bytes *metadata)
-{
-    char pid[16];
-    struct utsname host;
-    struct gt_place place = gt_launcher_place();
-    describe_program(metadata);
-    if (!uname(&host))
-        gt_metadata_put(metadata, "host", host.nodename);
-    snprintf(pid, sizeof(pid), "%d", getpid());
-    gt_metadata_put(metadata, "pid", pid);
-    if (place.rank)
-        gt_metadata_put(metadata, "rank", place.rank);
-    if (place.world_size)
-        gt_metadata_put(metadata, "world_size", place.world_size);
-    gt_metadata_put(metadata, "gtrace_version", GT_VERSION);
-}
-
 static struct gt_session *create(void)
 {
     struct gt_session *session = calloc(1, sizeof(*session));
@@ -87,7 +44,7 @@ static struct gt_session *create(void)
     }
     session->owner = getpid();
     session->parent = current;
-    describe_process(&session->metadata);
+    gt_describe_process(&session->metadata);
     gt_settings_from_environment(&session->settings, &session->metadata);
     /* The period is a promise, so the timers leave some of it for packing and writing. */
     session->settings.flush_period -= session->settings.flush_period / 32;
@@ -95,7 +52,7 @@ static struct gt_session *create(void)
     if (session->settings.graphs == GT_GRAPHS_WHOLE)
         session->kinds.has[GT_CUPTI_ACTIVITY_KIND_GRAPH_TRACE] = true;
     if (session->settings.keep_arguments)
-        describe_arguments(&session->metadata);
+        gt_describe_arguments(&session->metadata);
     gt_expand_output_path(session->settings.output, &session->path);
     const char *manifest = secure_getenv(GT_MANIFEST_VARIABLE);
     if (manifest)

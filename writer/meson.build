@@ -4,6 +4,7 @@ format_lib = static_library(
     'base/byte_set.c',
     'base/bytes.c',
     'base/hash.c',
+    'base/process.c',
     'base/strings.c',
     'base/text.c',
     'base/thread.c',

@@ -18,22 +18,16 @@ struct written_part {
     struct stat status;
 };
 
-static size_t stem_size(const char *path)
-{
-    const char *dot = strrchr(path, '.');
-    return dot && !strcmp(dot, ".gtrace") ? (size_t)(dot - path) : strlen(path);
-}
-
 static bool name_part(const char *base, unsigned number, char path[PATH_MAX])
 {
-    size_t stem = stem_size(base);
+    size_t stem = gt_stem_size(base);
     return snprintf(path, PATH_MAX, "%.*s.part%06u%s", (int)stem, base, number, base + stem) <
            PATH_MAX;
 }
 
 static bool is_part_of(const char *name, const char *base)
 {
-    size_t stem = stem_size(base);
+    size_t stem = gt_stem_size(base);
     if (strncmp(name, base, stem) != 0 || strncmp(name + stem, ".part", 5) != 0)
         return false;
     const char *number = name + stem + 5;

@@ -1,8 +1,8 @@
 #include "writer/pointers.h"
 
 #include <stdlib.h>
-#include <sys/uio.h>
-#include <unistd.h>
+
+#include "writer/base/process.h"
 
 enum {
     KIND_SLOTS = 64,
@@ -37,11 +37,10 @@ static bool read_with_care(struct gt_bytes *copy, const uint8_t *from, size_t li
 {
     for (size_t size; limit; from += size, limit -= size) {
         size = GT_MIN(limit, SMALLEST_PAGE - (uintptr_t)from % SMALLEST_PAGE);
-        struct iovec local = {gt_bytes_reserve(copy, size), size}, remote = {(void *)from, size};
-        if (!local.iov_base ||
-            process_vm_readv(getpid(), &local, 1, &remote, 1, 0) != (ssize_t)size)
+        char *room = gt_bytes_reserve(copy, size);
+        if (!room || gt_read_own_memory((uintptr_t)from, room, size) != size)
             return false;
-        size_t length = is_text ? strnlen(local.iov_base, size) : size;
+        size_t length = is_text ? strnlen(room, size) : size;
         copy->size += length;
         if (length < size)
             break;

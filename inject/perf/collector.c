@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "inject/process.h"
 #include "inject/stacks/modules.h"
 #include "inject/window.h"
+#include "writer/base/process.h"
 #include "writer/base/units.h"
 
 /* A shell or a launcher must not take the trace's name from the program that it starts. */

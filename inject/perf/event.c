@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "inject/perf/sample.h"
-#include "inject/process.h"
+#include "writer/base/process.h"
 #include "writer/base/text.h"
 
 constexpr unsigned DEFAULT_FIELDS = GT_CPU_STACK | GT_CPU_SWITCHES;

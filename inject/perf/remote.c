@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-#include "inject/process.h"
 #include "inject/stacks/fork_gate.h"
 #include "inject/stacks/libunwind.h"
 #include "inject/stacks/modules.h"
+#include "writer/base/process.h"
 
 constexpr size_t BLOCK_SIZE = 1024; /* divides every page size */
 constexpr size_t BLOCK_COUNT = 512;

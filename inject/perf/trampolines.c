@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "inject/process.h"
+#include "writer/base/process.h"
 
 constexpr off_t MAX_MAP_BYTES = 64 << 20;
 constexpr unsigned MAX_CODE_BYTES = 16;

@@ -5,7 +5,7 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-#include "inject/process.h"
+#include "writer/base/process.h"
 #include "writer/base/thread.h"
 #include "writer/base/units.h"
 

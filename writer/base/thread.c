@@ -38,8 +38,13 @@ bool gt_thread_is_ours(pid_t thread_id)
 unsigned gt_threads_running(void)
 {
     unsigned count = 0;
-    for (size_t i = 0; i < GT_MIN(started_count, GT_COUNT(started)); i++)
-        count += !tgkill(getpid(), started[i], 0);
+    for (size_t i = 0; i < GT_MIN(started_count, GT_COUNT(started)); i++) {
+        pid_t id = started[i];
+        if (id && !tgkill(getpid(), id, 0))
+            count++;
+        else
+            atomic_compare_exchange_strong(&started[i], &id, 0);
+    }
     return count;
 }
 

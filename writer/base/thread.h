@@ -36,7 +36,8 @@ int gt_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), v
 int gt_thread_start_detached(const char *name, void *(*run)(void *), void *argument);
 /* Whether one of those two started the thread with this kernel id. */
 bool gt_thread_is_ours(pid_t thread_id);
-/* How many of their threads have not ended. */
+/* How many of their threads have not ended. It forgets the others, whose ids the program's
+ * threads may get next. */
 unsigned gt_threads_running(void);
 void gt_threads_after_fork(void);
 /* Takes the semaphore, or returns false at the deadline. */

@@ -3,12 +3,15 @@
 #include <stdio.h>
 #include <string.h>
 
+size_t gt_stem_size(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && !strcmp(dot, ".gtrace") ? (size_t)(dot - path) : strlen(path);
+}
+
 bool gt_sibling_name(const char *path, unsigned number, char *sibling, size_t size)
 {
-    static const char extension[] = ".gtrace";
-    size_t stem = strlen(path), extension_size = sizeof(extension) - 1;
-    if (stem >= extension_size && !strcmp(path + stem - extension_size, extension))
-        stem -= extension_size;
+    size_t stem = gt_stem_size(path);
     return (size_t)snprintf(sibling, size, "%.*s.%u%s", (int)stem, path, number, path + stem) <
            size;
 }

@@ -1,4 +1,4 @@
-#include "inject/process.h"
+#include "writer/base/process.h"
 
 #include <fcntl.h>
 #include <stdio.h>
