@@ -1,6 +1,7 @@
 #include "decode/trace.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -121,6 +122,11 @@ static bool read_summary(struct gt_trace *trace, struct gt_error *error)
 bool gt_trace_adopt(struct gt_trace *trace, const char *path, int descriptor,
                     struct gt_error *error)
 {
+    if (descriptor < 0) {
+        *trace = (struct gt_trace){.descriptor.file = -1};
+        return gt_fail(error, "%s%s", strerror(errno),
+                       errno == EMFILE ? "; raise the limit with ulimit -n" : "");
+    }
     *trace = (struct gt_trace){.path = strdup(path), .descriptor.file = descriptor};
     trace->symbols = gt_symbols_create();
     if (read_summary(trace, error))
@@ -167,6 +173,21 @@ bool gt_trace_open(struct gt_trace *trace, const char *path, struct gt_error *er
         open_file_or_set(trace, gt_listed_path(&paths, 0), error);
     gt_string_list_free(&paths);
     return opened;
+}
+
+bool gt_trace_open_member(struct gt_trace *trace, const char *path, struct gt_error *error)
+{
+    struct stat status;
+    if (stat(path, &status) || !S_ISREG(status.st_mode) || status.st_size)
+        return gt_trace_open(trace, path, error);
+    *trace = (struct gt_trace){
+        .path = strdup(path), .symbols = gt_symbols_create(), .major = GT_FORMAT_MAJOR};
+    trace->descriptor.file = open(path, O_RDONLY | O_CLOEXEC);
+    if (trace->path && trace->descriptor.file >= 0)
+        return true;
+    gt_fail(error, "%s", strerror(errno));
+    gt_trace_close(trace);
+    return false;
 }
 
 static void close_file(struct gt_trace *trace)

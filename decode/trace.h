@@ -37,7 +37,9 @@ bool gt_fail(struct gt_error *error, const char *format, ...) GT_PRINTF(2);
  * standard input. A pipe is read to its end, into a temporary file. `path` may also name
  * a rotated set, or a folder with one trace in it. */
 bool gt_trace_open(struct gt_trace *trace, const char *path, struct gt_error *error);
-/* The same for an intake that is open, and stays the caller's to close. */
+/* The same, but an empty file is an unfinished trace: one rank's full disk must not hide a job. */
+bool gt_trace_open_member(struct gt_trace *trace, const char *path, struct gt_error *error);
+/* As gt_trace_open, for an intake that is open, and stays the caller's to close. */
 bool gt_trace_open_intake(struct gt_trace *trace, const char *path, struct gt_intake *intake,
                           struct gt_error *error);
 /* The same for a regular file that is already open. The trace owns `descriptor` either way. */

@@ -157,8 +157,9 @@ struct gt_trace *gt_open_all_or_die(const char *path, size_t *count)
     *count = gt_string_list_count(&paths);
     traces = calloc(*count, sizeof(*traces));
     gt_check_memory(traces);
+    auto open_trace = *count > 1 ? gt_trace_open_member : gt_trace_open;
     for (uint32_t i = 0; i < *count; i++) {
-        if (!gt_trace_open(&traces[i], gt_listed_path(&paths, i), &error))
+        if (!open_trace(&traces[i], gt_listed_path(&paths, i), &error))
             gt_die("%s: %s", gt_listed_path(&paths, i), error.text);
         (gt_is_folder(path) ? inspect_contents : gt_inspect)(&traces[i]);
     }

@@ -57,7 +57,7 @@ static bool open_file(struct gt_job_file *file, const char *given)
         return fail(file, strerror(errno));
     file->device = status.st_dev;
     file->inode = status.st_ino;
-    return gt_trace_open(&file->trace, path, &file->error);
+    return gt_trace_open_member(&file->trace, path, &file->error);
 }
 
 static bool read_layouts(struct gt_job_file *file, struct gt_reader *reader)

@@ -225,6 +225,35 @@ def test_info_describes_each_trace_of_a_folder(job):
     assert job.run(GTRACE, "info", ".", status=3).stdout.count("\n\nfile ") == 1
 
 
+@pytest.mark.parametrize(
+    "command",
+    ["report -r kernels -f csv", "report -f html", "export -f chrome -o out", "export -o x.db"],
+)
+def test_an_empty_file_does_not_hide_the_rest_of_a_job(work, command):
+    write_set(work, 2, stem="rank0")
+    (work.folder / "rank1.gtrace").touch()
+    ran = work.run(GTRACE, *command.split(), ".", status=3)
+    assert "rank1.gtrace is not complete: unfinished" in ran.stderr
+    assert "k2" in ran.stdout or ": 1 records" in ran.stderr
+    assert [record["name"] for record in work.decode(trace=".", status=3)] == ["k2"]
+
+
+def test_the_library_reads_past_an_empty_file(work, unsanitized):
+    gtdecode = package.load()
+    write_set(work, 2, stem="rank0")
+    (work.folder / "rank1.gtrace").touch()
+    with pytest.warns(gtdecode.IncompleteTraceWarning, match="rank1.gtrace"):
+        job = gtdecode.open(work.folder)
+    assert job.table("concurrent_kernel")["name"].to_pylist() == ["k2"]
+
+
+def test_more_traces_than_descriptors_names_the_limit(work):
+    for rank in range(40):
+        (work.folder / f"{rank}.gtrace").write_bytes(forge.trace_of([kernel(1)]))
+    few = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32))}
+    assert "ulimit -n" in work.run(GTRACE, "report", ".", status=2, popen=few).stderr
+
+
 def test_info_shows_metadata_that_came_late(work):
     late = [{"kind": "metadata", "key": key, "value": "late"} for key in ("cupti_path", "host")]
     write_part(work, 1, late)
