@@ -156,6 +156,38 @@ def test_step_times_are_charted(browser, work):
     assert figures(browser)["Median step"] == "100 µs"
 
 
+def test_a_slow_first_step_does_not_flatten_the_rest(browser, work):
+    steps = [(0, 9000), (9000, 9100), (9100, 9300), (9300, 9400)]
+    items = [span(f"step {i}", *times) for i, times in enumerate(steps)]
+    show(browser, work, items + [kernel("k", start + 10, start + 60) for start, _ in steps])
+    assert browser.texts("#steps .axis")[0] == "300 µs (1 cut off; the longest took 9.00 ms)"
+
+
+def test_the_busiest_streams_and_threads_get_the_lanes(browser, work):
+    """Those that come last do the most."""
+    items = [kernel("k", 100 * i, 100 * i + i, stream_id=i) for i in range(1, 41)]
+    for thread in range(1, 10):
+        at = 100 * thread
+        items += [call("cudaFree", at + i, at + i + 1, thread=thread) for i in range(thread)]
+        items.append(span("r", at, at + 50, thread=thread))
+    show(browser, work, items)
+    lanes = block(browser, "timeline")["lanes"]
+    streams = [f"GPU 0 stream {i}" for i in range(17, 41)]
+    threads = [f"thread {i}" for i in range(4, 10)]
+    titled = {lane["title"]: lane["marks"] for lane in lanes if lane["title"]}
+    assert list(titled) == [*streams, "other streams", *threads, "other threads"]
+    assert titled["other streams"][1::5] == [1000 * i for i in range(1, 17)]
+    assert sum(titled["other threads"][3::5]) == 1 + 2 + 3
+    assert "Not drawn: 3 ranges" in browser.texts("#timeline .note")[0]
+
+
+def test_figures_and_options_are_fit_to_read_and_to_type(browser, work):
+    planted.write(work.folder / "job", [Rank("a", skip=1), Rank("b", 10**9)])
+    browser.open(make_page(work, "job"))
+    assert browser.texts(".timeline .status")[0].startswith("--from 0.000s ")
+    assert browser.value("[999, 999700].map(show.time)") == ["999 ns", "1.00 ms"]
+
+
 @pytest.mark.parametrize("options", [[], ["-r", "gpu_trace"]])
 def test_markup_in_names_stays_text(browser, work, options):
     work.trace = work.folder / "<b onclick=x>&amp;.gtrace"

@@ -60,14 +60,20 @@ function largeHistogram(data) {
 
 // A bar is the slowest of the steps that it stands for.
 function stepChart({numbers, times, busy, group}) {
-  const top = largest(times) || 1;
+  // A slow first step must not flatten the rest.
+  const limit = 10 * times.toSorted((a, b) => a - b)[times.length >> 1];
+  const usual = times.filter((time) => time <= limit);
+  const cut = times.length - usual.length;
+  const top = largest(usual) * (cut ? 1.5 : 1) || 1;
+  const topLabel = show.time(top) +
+      (cut ? ` (${cut} cut off; the longest took ${show.time(largest(times))})` : '');
   const heights = [times, busy.map((time, at) => Math.min(time, times[at]))];
-  const chart = bars(heights.map((side) => side.map((time) => time / top)), (at) => [
+  const chart = bars(heights.map((side) => side.map((time) => Math.min(time / top, 1))), (at) => [
     `Step ${show.count(numbers[at])}${group > 1 ? `, the slowest of ${group}` : ''}`,
     `Time: ${show.time(times[at])}`,
     `GPU busy: ${show.time(busy[at])}`,
   ]);
-  const made = element('div', 'chart steps', axis([show.time(top)]), chart,
+  const made = element('div', 'chart steps', axis([topLabel]), chart,
       axis([numbers[0], numbers.at(-1)].map((number) => `step ${show.count(number)}`)),
       legend(['Step time', 'GPU busy']));
   made.style.maxWidth = `${Math.max(times.length * 56, 240)}px`;

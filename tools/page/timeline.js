@@ -128,7 +128,7 @@ function timeline(block) {
       drawLane(lane, top, scale());
     });
     const first = block.start + from;
-    status.textContent = `--from ${seconds(first, length / 1e3).replace(' ', '')} ` +
+    status.textContent = `--from ${seconds(Math.max(first, 0), length / 1e3).replace(' ', '')} ` +
         `--to ${seconds(first + length, length / 1e3).replace(' ', '')}`;
   }
 

@@ -4,7 +4,7 @@ const page = JSON.parse(document.getElementById('data').textContent);
 function scaled(value, step, names) {
   let size = Math.abs(value);
   let unit = 0;
-  for (; size >= step && unit + 1 < names.length; unit++) size /= step;
+  for (; size >= step - 0.5 && unit + 1 < names.length; unit++) size /= step;
   const digits = !unit || size >= 99.95 ? 0 : size >= 9.995 ? 1 : 2;
   return `${value < 0 ? '-' : ''}${size.toFixed(digits)} ${names[unit]}`;
 }

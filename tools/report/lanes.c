@@ -9,7 +9,10 @@
 
 enum {
     MAX_MARKS = 120000,
-    /* For each process; further ones share a lane. */
+    /* For each process, so many are kept apart until its end. Then all but the busiest share a
+     * lane. */
+    WATCHED_STREAMS = 1024,
+    WATCHED_THREADS = 128,
     MAX_STREAMS = 24,
     MAX_THREADS = 6,
     RANGE_LEVELS = 8,
@@ -115,7 +118,7 @@ static void add_work(void *self, const struct gt_event *work, const struct gt_la
                                     sizeof(*known));
     if (!known)
         gt_die("out of memory");
-    if (!*known && lanes->stream_count == MAX_STREAMS) {
+    if (!*known && lanes->stream_count == WATCHED_STREAMS) {
         add_mark(lanes, &lanes->other_streams, (struct lane){.kind = OTHER_STREAMS}, work);
         return;
     }
@@ -129,7 +132,7 @@ static struct thread *thread_of(struct gt_lanes *lanes, const struct gt_event *e
     if (!thread)
         gt_die("out of memory");
     if (!thread->seen)
-        *thread = (struct thread){true, lanes->thread_count++ < MAX_THREADS};
+        *thread = (struct thread){true, lanes->thread_count++ < WATCHED_THREADS};
     return thread;
 }
 
@@ -173,9 +176,111 @@ static void add_range(void *self, const struct gt_event *event)
     add_on_thread(lanes, thread, level, &range);
 }
 
+static int compare_owners(const struct lane *a, const struct lane *b)
+{
+    int order = gt_order(a->process, b->process);
+    order = order ? order : gt_order(a->kind, b->kind);
+    order = order ? order : gt_order(a->device, b->device);
+    return order ? order : gt_order(a->id, b->id);
+}
+
+static int compare_lanes(const void *left, const void *right)
+{
+    const struct lane *a = left, *b = right;
+    int order = compare_owners(a, b);
+    return order ? order : gt_order(a->level, b->level);
+}
+
+/* A stream or thread, with its lanes from `first` up to `end`. */
+struct owner {
+    size_t first, end;
+    uint64_t load; /* a stream's busy time; a thread's events, as it may only be waiting */
+};
+
+static int busiest_first(const void *left, const void *right)
+{
+    const struct owner *a = left, *b = right;
+    return a->load != b->load ? gt_order(b->load, a->load) : gt_order(a->first, b->first);
+}
+
+static int earliest_first(const void *left, const void *right)
+{
+    const struct mark *a = left, *b = right;
+    return a->start != b->start ? gt_order(a->start, b->start) : gt_order(a->end, b->end);
+}
+
+static uint64_t load_of(const struct lane *lane)
+{
+    const struct mark *marks = GT_ITEMS(&lane->marks, struct mark);
+    uint64_t load = 0;
+    for (size_t at = 0; at < GT_ITEM_COUNT(&lane->marks, struct mark); at++)
+        load += lane->kind == STREAM ? marks[at].busy : marks[at].count;
+    return load;
+}
+
+/* Sorts the lanes, and lists the current process's owners of this kind. */
+static void rank_owners(struct gt_lanes *lanes, enum lane_kind kind, struct gt_bytes *owners)
+{
+    struct lane *list = GT_ITEMS(&lanes->lanes, struct lane);
+    qsort(list, lane_count(lanes), sizeof(*list), compare_lanes);
+    for (size_t at = 0; at < lane_count(lanes);) {
+        struct owner owner = {at};
+        while (at < lane_count(lanes) && !compare_owners(&list[owner.first], &list[at]))
+            owner.load += load_of(&list[at++]);
+        owner.end = at;
+        if (list[owner.first].process == lanes->observer.process && list[owner.first].kind == kind)
+            gt_bytes_put(owners, &owner, sizeof(owner));
+    }
+    gt_check_memory(!owners->failed);
+    qsort(owners->data, GT_ITEM_COUNT(owners, struct owner), sizeof(struct owner), busiest_first);
+}
+
+static void give_up(struct gt_lanes *lanes, struct lane *lane, struct lane *shared)
+{
+    if (lane->kind == THREAD && lane->level < RANGE_LEVELS) {
+        lanes->ranges_left_out += load_of(lane);
+        lanes->marks -= GT_ITEM_COUNT(&lane->marks, struct mark);
+    } else {
+        gt_bytes_put(&shared->marks, lane->marks.data, lane->marks.size);
+    }
+    gt_bytes_free(&lane->marks);
+}
+
+static void keep_busiest(struct gt_lanes *lanes, enum lane_kind kind, size_t limit)
+{
+    struct lane shared = {lanes->observer.process, kind == STREAM ? OTHER_STREAMS : OTHER_THREADS};
+    struct lane *list = GT_ITEMS(&lanes->lanes, struct lane);
+    struct gt_bytes owners = {};
+    rank_owners(lanes, kind, &owners);
+    for (size_t i = limit; i < GT_ITEM_COUNT(&owners, struct owner); i++) {
+        struct owner owner = GT_ITEMS(&owners, struct owner)[i];
+        for (size_t at = owner.first; at < owner.end; at++)
+            give_up(lanes, &list[at], &shared);
+    }
+    gt_bytes_free(&owners);
+    size_t kept = 0;
+    for (size_t at = 0; at < lane_count(lanes); at++) {
+        if (!compare_owners(&list[at], &shared))
+            give_up(lanes, &list[at], &shared);
+        if (list[at].marks.size)
+            list[kept++] = list[at];
+    }
+    lanes->lanes.size = kept * sizeof(*list);
+    if (shared.marks.size) {
+        qsort(shared.marks.data, GT_ITEM_COUNT(&shared.marks, struct mark), sizeof(struct mark),
+              earliest_first);
+        gt_bytes_put(&lanes->lanes, &shared, sizeof(shared));
+    }
+    gt_check_memory(!shared.marks.failed && !lanes->lanes.failed);
+}
+
 static void close_process(void *self)
 {
     struct gt_lanes *lanes = self;
+    if (lanes->stream_count > MAX_STREAMS)
+        keep_busiest(lanes, STREAM, MAX_STREAMS);
+    if (lanes->thread_count > MAX_THREADS)
+        keep_busiest(lanes, THREAD, MAX_THREADS);
     gt_keyed_free(&lanes->streams);
     gt_keyed_free(&lanes->threads);
     lanes->stream_count = lanes->thread_count = lanes->other_streams = lanes->other_threads = 0;
@@ -204,16 +309,6 @@ const char *gt_page_label(struct gt_bytes *text, const struct gt_trait *trait, b
     gt_bytes_put_byte(text, 0);
     gt_check_memory(!text->failed);
     return (const char *)text->data;
-}
-
-static int compare_lanes(const void *left, const void *right)
-{
-    const struct lane *a = left, *b = right;
-    int order = gt_order(a->process, b->process);
-    order = order ? order : gt_order(a->kind, b->kind);
-    order = order ? order : gt_order(a->device, b->device);
-    order = order ? order : gt_order(a->id, b->id);
-    return order ? order : gt_order(a->level, b->level);
 }
 
 /* Only the first of a thread's lanes has a title. */
@@ -342,7 +437,7 @@ void gt_lanes_finish(struct gt_lanes *lanes, struct gt_page *page)
     if (lanes->ranges_left_out)
         gt_page_note(
             page, GT_PAGE_PLAIN,
-            "Not drawn: %s ranges more than %d deep or beyond a process's first %d threads.",
+            "Not drawn: %s ranges more than %d deep or beyond a process's %d busiest threads.",
             gt_show_count(lanes->ranges_left_out).text, RANGE_LEVELS, MAX_THREADS);
     gt_bytes_free(&numbers);
     gt_bytes_free(&lanes->lanes);
