@@ -65,6 +65,7 @@ def test_a_baseline_of_200_kernels_is_small(work):
         ('"runs": 3', '"runs": 4', "another length"),
         ('"step_ns"', '"step_nz"', '"step_nz", before byte'),
         ('"step_calls": 6', '"step_calls": -6', "negative"),
+        ('"metric": "api_time"', '"metric": "api"', "must name a metric"),
         ("gtrace-baseline", "other", "neither a trace nor a baseline"),
         (' "kernels"', '<<<<<<< HEAD\n "kernels"', "byte"),
         ("\n ]\n}", "", "b.json"),

@@ -168,12 +168,20 @@ static void read_kernel(struct reader *reader, void *item)
         reject(reader, "ends a kernel that lacks its name, id, calls or shapes");
 }
 
+static enum gt_metric read_metric_name(struct reader *reader)
+{
+    enum gt_metric metric = gt_find_metric(read_text(reader));
+    if (metric == GT_METRIC_COUNT)
+        reject(reader, "must name a metric");
+    return metric;
+}
+
 static void read_source(struct reader *reader, void *item)
 {
     struct gt_contributor *source = item;
     for (GT_EACH_KEY(&reader->json)) {
         if (is(reader, "metric"))
-            source->metric = gt_find_metric(read_text(reader));
+            source->metric = read_metric_name(reader);
         else if (is(reader, "name"))
             source->name = read_text(reader);
         else if (is(reader, "range"))
