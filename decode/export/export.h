@@ -1,6 +1,7 @@
 /* Writes a job in other tools' formats, streaming. */
 #pragma once
 
+#include "decode/export/format_list.h"
 #include "decode/ranks/align.h"
 
 struct gt_export_file {
@@ -34,11 +35,8 @@ struct gt_export {
     struct gt_error error;
 };
 
-void gt_export_perfetto(struct gt_export *export);
-void gt_export_chrome(struct gt_export *export);
-void gt_export_sqlite(struct gt_export *export);
-void gt_export_folded(struct gt_export *export);
-void gt_export_pprof(struct gt_export *export);
+#define GT_DECLARE_EXPORT(function, ...) void function(struct gt_export *export);
+GT_EXPORT_FORMATS(GT_DECLARE_EXPORT)
 
 /* Keeps the first cause. */
 static inline void gt_export_fail(struct gt_export *export, const char *cause)

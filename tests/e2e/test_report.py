@@ -72,6 +72,8 @@ def test_filters(work):
     assert rows(work, "launches", "name", "--from", "600us") == [("relu",)]
     refused = work.run(GTRACE, "report", "-r", "api", "-s", "8", work.trace, status=2)
     assert "--stream does not apply" in refused.stderr
+    refused = work.run(GTRACE, "report", "-r", "cpu", "-k", "kernel", work.trace, status=2)
+    assert "--kind does not apply" in refused.stderr
 
 
 def test_ranges_that_do_not_nest(work):

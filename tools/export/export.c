@@ -1,4 +1,4 @@
-/* gtrace export: its options. */
+/* gtrace export: runs the export that its options choose, and says what came of it. */
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,30 +23,21 @@ enum {
     OPTION_LINES,
 };
 
-enum format {
-    PERFETTO,
-    CHROME,
-    SQLITE,
-    FOLDED,
-    PPROF,
-    NOT_GIVEN
-};
+#define FORMAT_ROW(function, name, quirks, ...) {function, name, quirks, {__VA_ARGS__}},
+#define FORMAT_NAME(function, name, ...) name,
+#define FORMAT_IN_HELP(function, name, ...) name ", "
 
-static const char *const format_names[] = {"perfetto", "chrome", "sqlite", "folded", "pprof", NULL};
-static const struct {
+static const struct format {
     void (*run)(struct gt_export *export);
-    const char *extensions[3]; /* the first is the one that we give */
-} formats[] = {
-    [PERFETTO] = {gt_export_perfetto, {".pftrace", ".perfetto-trace", ".perfetto"}},
-    [CHROME] = {gt_export_chrome, {".json"}},
-    [SQLITE] = {gt_export_sqlite, {".sqlite", ".sqlite3", ".db"}},
-    [FOLDED] = {gt_export_folded, {".folded", ".collapsed"}},
-    [PPROF] = {gt_export_pprof, {".pprof", ".pb.gz"}},
-};
+    const char *name;
+    unsigned quirks;
+    const char *extensions[3];
+} formats[] = {GT_EXPORT_FORMATS(FORMAT_ROW)};
+static const char *const format_names[] = {GT_EXPORT_FORMATS(FORMAT_NAME) NULL};
 
 /* Static, so that all of it stays reachable when the command dies. */
 static struct {
-    enum format format;
+    const struct format *format;
     struct gt_destination destination;
     struct gt_job_options input;
     struct gt_query query;
@@ -55,12 +46,11 @@ static struct {
     struct gt_clock_fit *clocks;
     bool keeps_clocks;
     char default_name[NAME_MAX + 32];
-} chosen = {NOT_GIVEN, .export.weight = GT_WEIGHT_ANY};
+} chosen = {.export.weight = GT_WEIGHT_ANY};
 
 static const struct argp_option options[] = {
     {"format", 'f', "FORMAT", 0,
-     "perfetto, chrome, sqlite, folded or pprof. The default goes by OUT's extension, or else is "
-     "perfetto"},
+     GT_EXPORT_FORMATS(FORMAT_IN_HELP) "or by default what OUT's extension says, or else perfetto"},
     {"output", 'o', "OUT", 0,
      "The file to write, or the folder for several; - is the standard output (default: FILE's name "
      "with the format's extension, in this folder)"},
@@ -81,7 +71,7 @@ static error_t parse(int key, char *argument, struct argp_state *state)
         state->child_inputs[0] = &chosen.input;
         return 0;
     case 'f':
-        chosen.format = gt_choose("--format", argument, format_names);
+        chosen.format = &formats[gt_choose("--format", argument, format_names)];
         return 0;
     case 'o':
         if (!*argument)
@@ -116,12 +106,12 @@ static bool ends_with(const char *path, const char *ending)
     return strlen(path) >= strlen(ending) && !strcasecmp(strchr(path, 0) - strlen(ending), ending);
 }
 
-static enum format format_by_name(const char *path)
+static const struct format *format_by_extension(const char *path)
 {
-    for (size_t format = 0; path && format < GT_COUNT(formats); format++)
-        for (size_t i = 0; i < GT_COUNT(formats[0].extensions) && formats[format].extensions[i];
-             i++)
-            if (ends_with(path, formats[format].extensions[i]))
+    for (const struct format *format = formats; path && format < formats + GT_COUNT(formats);
+         format++)
+        for (size_t i = 0; i < GT_COUNT(format->extensions) && format->extensions[i]; i++)
+            if (ends_with(path, format->extensions[i]))
                 return format;
     /* Else these would quietly get Perfetto's format. */
     static const char *const elsewhere[][2] = {
@@ -135,25 +125,25 @@ static enum format format_by_name(const char *path)
     for (size_t i = 0; path && i < GT_COUNT(elsewhere); i++)
         if (ends_with(path, elsewhere[i][0]))
             gt_die("%s", elsewhere[i][1]);
-    return PERFETTO;
+    return formats;
 }
 
 static bool is_of_stacks(void)
 {
-    return chosen.format == FOLDED || chosen.format == PPROF;
+    return chosen.format->quirks & GT_OF_STACKS;
 }
 
-static void refuse_idle_options(void)
+static void refuse_needless_options(void)
 {
     const char *option = NULL;
     if (chosen.export.weight != GT_WEIGHT_ANY && !is_of_stacks())
         option = "--weight";
-    if (chosen.export.with_lines && chosen.format != FOLDED)
+    if (chosen.export.with_lines && chosen.format->run != gt_export_folded)
         option = "--lines";
     if (chosen.export.part_size && is_of_stacks())
         option = "--split";
     if (option)
-        gt_die("%s does not apply to the %s format", option, format_names[chosen.format]);
+        gt_die("%s does not apply to the %s format", option, chosen.format->name);
 }
 
 /* Stacks are weighed as for a report, and timelines choose their records themselves. */
@@ -174,19 +164,20 @@ static const char *name_after(const char *source, const char *extension, bool is
         length -= ending;
     snprintf(chosen.default_name, sizeof(chosen.default_name), "%.*s%s%s", length ? (int)length : 5,
              length ? name : "trace", is_folder ? "-" : ".",
-             is_folder ? format_names[chosen.format] : extension + 1);
+             is_folder ? chosen.format->name : extension + 1);
     return chosen.default_name;
 }
 
 static void open_destination(void)
 {
     struct gt_destination *destination = &chosen.destination;
-    destination->extension = formats[chosen.format].extensions[0];
+    destination->extension = chosen.format->extensions[0];
     destination->is_split = chosen.export.part_size;
     destination->is_folder =
-        destination->is_split || (chosen.format == CHROME && gt_job_size(&chosen.job) > 1);
-    destination->must_seek = chosen.format == SQLITE;
-    destination->is_text = chosen.format == FOLDED;
+        destination->is_split ||
+        (chosen.format->quirks & GT_FILE_PER_PROCESS && gt_job_size(&chosen.job) > 1);
+    destination->must_seek = chosen.format->quirks & GT_DATABASE;
+    destination->is_text = chosen.format->quirks & GT_PLAIN_TEXT;
     if (!destination->path)
         destination->path =
             name_after(chosen.input.paths[0], destination->extension, destination->is_folder);
@@ -213,7 +204,7 @@ static uint64_t align_clocks(void)
 static void say_how_aligned(void)
 {
     struct gt_bytes sentence = {0};
-    if (gt_job_size(&chosen.job) == 1 || chosen.keeps_clocks || chosen.format == SQLITE)
+    if (gt_job_size(&chosen.job) == 1 || chosen.keeps_clocks || chosen.format->quirks & GT_DATABASE)
         return;
     gt_explain_alignment(chosen.clocks, gt_job_size(&chosen.job), &sentence);
     gt_check_memory(!sentence.failed);
@@ -265,9 +256,9 @@ int gt_command_export(int argc, char **argv)
         children};
     struct gt_export *export = &chosen.export;
     gt_parse_arguments(&argp, argc, argv, 0, NULL);
-    if (chosen.format == NOT_GIVEN)
-        chosen.format = format_by_name(chosen.destination.path);
-    refuse_idle_options();
+    if (!chosen.format)
+        chosen.format = format_by_extension(chosen.destination.path);
+    refuse_needless_options();
     chosen.keeps_clocks |= is_of_stacks();
     gt_open_job(&chosen.job, &chosen.query, &chosen.input);
     open_destination();
@@ -278,7 +269,7 @@ int gt_command_export(int argc, char **argv)
     export->clocks = chosen.clocks;
     hand_over_filters();
     export->create = gt_destination_create;
-    formats[chosen.format].run(export);
+    chosen.format->run(export);
     enum gt_exit status = finish(export);
 
     free(export->process_names);

@@ -50,8 +50,7 @@ static void put_flaws(struct gt_page *page, const struct gt_reporter *reporter)
         gt_page_note(page, GT_PAGE_BAD, "%s more traces are not complete.",
                      gt_show_count(flawed - NAMED_FLAWS).text);
     if (untimed)
-        gt_page_note(page, GT_PAGE_WARNING, "GPU operations without usable times, in no figure: %s",
-                     gt_show_count(untimed).text);
+        gt_page_note(page, GT_PAGE_WARNING, GT_UNTIMED_WORK, gt_show_count(untimed).text);
     if (reporter->job.catalog.range_names != GT_RANGES_WITH_NAMES)
         gt_page_note(page, GT_PAGE_WARNING, GT_MERGED_RANGES);
     if (reporter->is_filtered)

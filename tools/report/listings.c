@@ -93,5 +93,5 @@ void gt_report_api_trace(struct gt_reporter *reporter)
         {0},
     };
     list(reporter, headings, (struct gt_observer){GT_CALLS | GT_RANGES, .call = print_call},
-         "No API calls are in the trace, or none passes the filters.");
+         GT_NO_CALLS);
 }

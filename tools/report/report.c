@@ -1,4 +1,4 @@
-/* gtrace report: its options, and the list of reports. */
+/* gtrace report: runs the report that its options choose. */
 #include <malloc.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -28,58 +28,20 @@ enum {
     NO_RANGE = 4,
     ON_HOST = NO_DEVICE | NO_STREAM,
     KEEPS_COUNTERS = 8,
-    NEVER_CUT = 16, /* to a terminal's worth of rows */
-    NO_NAME = 32,
+    NEVER_CUT = 16,        /* to a terminal's worth of rows */
+    NO_NAME = 32,          /* nor --kind */
     EVERY_RANGE_NAME = 64, /* however many there are */
     EVERY_SHAPE = 128,
     FEW_SHAPES = 256,
 };
 
+#define REPORT_ROW(function, ...) {function, __VA_ARGS__},
+
 static const struct report {
-    const char *name, *about;
     gt_report *run;
-    unsigned named_classes; /* what --name and --kind choose among */
-    unsigned quirks;
-} reports[] = {
-    {"summary", "One screen of what matters most (the default)", gt_report_summary, GT_WORK},
-    {"kernels", "Time by kernel", gt_report_kernels, GT_WORK},
-    {"shapes", "Time by kernel and launch shape", gt_report_shapes, GT_WORK, EVERY_SHAPE},
-    {"api", "Time by API call", gt_report_api, GT_CALLS, ON_HOST},
-    {"copies", "Time, bytes and bandwidth of copies", gt_report_copies, GT_WORK},
-    {"ranges", "Host time by NVTX range", gt_report_ranges, GT_RANGES, ON_HOST},
-    {"gpu_ranges", "Ranges projected onto the GPU", gt_report_gpu_ranges, GT_RANGES},
-    {"range_kernels", "Kernels by the ranges that launched them", gt_report_range_kernels, GT_WORK},
-    {"launches", "Call, queue and run time", gt_report_launches, GT_WORK},
-    {"callers", "GPU time by the function and line that launched it", gt_report_callers, GT_WORK},
-    {"cpu", "CPU samples by function", gt_report_cpu, 0, ON_HOST | NO_NAME},
-    {"timeline", "Computation, communication, copies and idle time", gt_report_timeline, GT_WORK},
-    {"idle", "Gaps by cause and range, and what the CPU ran", gt_report_idle, GT_WORK},
-    {"steps", "Time per iteration", gt_report_steps, GT_WORK, FEW_SHAPES},
-    {"graphs", "Time by graph", gt_report_graphs, GT_WORK},
-    {"memory", "Peak memory, and how much was never freed", gt_report_memory,
-     GT_ONLY(GT_ALLOCATION), NO_STREAM | NO_RANGE},
-    {"leaks", "Each block that was never freed", gt_report_leaks, GT_ONLY(GT_ALLOCATION),
-     NO_STREAM | NO_RANGE},
-    {"unified", "Unified-memory faults and migrations", gt_report_unified, GT_ONLY(GT_UNIFIED),
-     ON_HOST | NO_RANGE},
-    {"hang", "Where a stuck or killed job had got to", gt_report_hang, GT_WORK,
-     KEEPS_COUNTERS | NEVER_CUT},
-    {"advice", "Findings, their cost and what to do", gt_report_advice, GT_WORK},
-    {"ranks", "Stragglers, and how the processes' clocks align", gt_report_ranks, GT_WORK,
-     ON_HOST | NO_RANGE},
-    {"collectives", "Each collective, and who came last", gt_report_collectives, 0,
-     ON_HOST | NO_RANGE | NO_NAME},
-    {"gpu_trace", "Each kernel, copy and graph", gt_report_gpu_trace, GT_WORK,
-     EVERY_RANGE_NAME | EVERY_SHAPE},
-    {"api_trace", "Each API call", gt_report_api_trace, GT_CALLS, ON_HOST | EVERY_RANGE_NAME},
-    {"gaps", "Each gap, with its cause", gt_report_gaps, GT_WORK, EVERY_RANGE_NAME},
-    {"cuda_gpu_kern_sum", "kernels, in Nsight Systems' columns", gt_report_kern_sum, GT_WORK},
-    {"cuda_api_sum", "api, likewise", gt_report_api_sum, GT_CALLS, ON_HOST},
-    {"cuda_gpu_mem_time_sum", "copies, likewise", gt_report_mem_time_sum, GT_WORK},
-    {"nvtx_sum", "ranges, likewise", gt_report_nvtx_sum, GT_RANGES,
-     ON_HOST | KEEPS_COUNTERS | EVERY_RANGE_NAME},
-    {"nvtx_gpu_proj_sum", "gpu_ranges, likewise", gt_report_gpu_proj_sum, GT_RANGES},
-};
+    const char *name, *about;
+    unsigned named_classes, quirks;
+} reports[] = {GT_REPORTS(REPORT_ROW)};
 
 /* Static, so that all of it stays reachable when the command dies. */
 static struct {
@@ -171,7 +133,7 @@ static char *list_reports(int key, const char *text, void *input)
     return (char *)list.data;
 }
 
-static void refuse_idle_filters(const struct report *report, const struct gt_query *query)
+static void refuse_needless_filters(const struct report *report, const struct gt_query *query)
 {
     const char *option = NULL;
     if (report->quirks & NO_DEVICE && query->devices.size)
@@ -182,6 +144,8 @@ static void refuse_idle_filters(const struct report *report, const struct gt_que
         option = "--range";
     if (report->quirks & NO_NAME && gt_has_patterns(&query->filter))
         option = "--name";
+    if (report->quirks & NO_NAME && gt_string_list_count(&query->filter.kinds))
+        option = "--kind";
     if (option)
         gt_die("%s does not apply to the %s report", option, report->name);
 }
@@ -249,8 +213,7 @@ static enum gt_exit finish(struct gt_reporter *reporter)
     gt_print_fact(&reporter->printer, "lost", GT_WHOLE(lost));
     gt_print_fact(&reporter->printer, "untimed", GT_WHOLE(untimed));
     if (untimed)
-        gt_print_note(&reporter->printer, "GPU operations without usable times, in no figure: %s",
-                      gt_show_count(untimed).text);
+        gt_print_note(&reporter->printer, GT_UNTIMED_WORK, gt_show_count(untimed).text);
     if (job->catalog.range_names != GT_RANGES_WITH_NAMES)
         gt_print_note(&reporter->printer, GT_MERGED_RANGES);
     gt_printer_finish(&reporter->printer);
@@ -299,7 +262,7 @@ int gt_command_report(int argc, char **argv)
     query->keep_counters = report->quirks & KEEPS_COUNTERS;
     query->never_merges_ranges |= report->quirks & EVERY_RANGE_NAME;
     query->shapes = shapes_for(report, reporter->printer.format);
-    refuse_idle_filters(report, query);
+    refuse_needless_filters(report, query);
     reporter->is_filtered = has_filters(query);
     reporter->process_names = gt_name_processes(&reporter->job);
     prepare_printer(reporter);

@@ -4,6 +4,7 @@
 #include "decode/analysis/advice.h"
 #include "decode/analysis/timeline.h"
 #include "decode/analysis/totals.h"
+#include "tools/report/report_list.h"
 #include "tools/report/table.h"
 
 struct gt_reporter {
@@ -24,26 +25,8 @@ void gt_end_rows(struct gt_reporter *reporter, const char *if_empty);
 
 typedef void gt_report(struct gt_reporter *reporter);
 
-/* summary.c */
-gt_report gt_report_summary;
-/* sum_reports.c */
-gt_report gt_report_kernels, gt_report_shapes, gt_report_api, gt_report_copies, gt_report_ranges,
-    gt_report_gpu_ranges, gt_report_range_kernels, gt_report_launches, gt_report_graphs,
-    gt_report_unified;
-/* compatible.c */
-gt_report gt_report_kern_sum, gt_report_api_sum, gt_report_mem_time_sum, gt_report_nvtx_sum,
-    gt_report_gpu_proj_sum;
-/* listings.c */
-gt_report gt_report_gpu_trace, gt_report_api_trace;
-/* idle_reports.c */
-gt_report gt_report_idle, gt_report_gaps;
-/* profile_reports.c */
-gt_report gt_report_callers, gt_report_cpu;
-/* process_reports.c */
-gt_report gt_report_timeline, gt_report_memory, gt_report_leaks, gt_report_steps, gt_report_hang,
-    gt_report_advice;
-/* ranks.c */
-gt_report gt_report_ranks, gt_report_collectives;
+#define GT_DECLARE_REPORT(function, ...) gt_report function;
+GT_REPORTS(GT_DECLARE_REPORT)
 
 /* html.c: runs the report, and leaves a page of it for the printer to write. */
 void gt_report_as_page(struct gt_reporter *reporter, gt_report *report, const char *title);
@@ -96,6 +79,8 @@ static inline struct gt_cell gt_mean_cell(const struct gt_total *row, unsigned s
 #define GT_NO_WORK "No GPU work is in the trace, or none passes the filters."
 #define GT_MERGED_RANGES \
     "There are over 100,000 range names, so some are merged; --all-range-names keeps them apart."
+#define GT_NO_CALLS "No API calls are in the trace, or none passes the filters."
+#define GT_UNTIMED_WORK "GPU operations without usable times, in no figure: %s"
 #define GT_NO_RANGES "No ranges are in the trace, or none passes the filters."
 
 /* Such as "128x1x1"; empty if the source gave none. */

@@ -90,7 +90,7 @@ void gt_report_kernels(struct gt_reporter *reporter)
 
 void gt_report_api(struct gt_reporter *reporter)
 {
-    report_named(reporter, GT_CALLS, "No API calls are in the trace, or none passes the filters.");
+    report_named(reporter, GT_CALLS, GT_NO_CALLS);
 }
 
 void gt_report_ranges(struct gt_reporter *reporter)
