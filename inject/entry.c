@@ -12,6 +12,7 @@
 #include "inject/nvtx/nvtx.h"
 #include "inject/perf/sampler.h"
 #include "inject/rocm/capture.h"
+#include "inject/rocm/finder.h"
 #include "inject/stacks/launches.h"
 #include "inject/stacks/modules.h"
 #include "inject/window.h"
@@ -24,6 +25,7 @@ GT_EXPORT void acc_register_library(void *register_function, void *unregister_fu
 GT_EXPORT struct gt_openmp_tool *ompt_start_tool(unsigned version, const char *runtime);
 GT_EXPORT const struct gt_rocp_tool *rocprofiler_configure(uint32_t version, const char *text,
                                                            uint32_t priority, void *client);
+GT_EXPORT gt_rocp_set_api_table rocprofiler_set_api_table;
 
 /* The CUDA driver calls this during the first cuInit. Any result but 1 makes it unload us. */
 int InitializeInjection(void)
@@ -91,6 +93,22 @@ struct gt_openmp_tool *ompt_start_tool(unsigned version, const char *runtime)
     find_hidden(__func__, (void *)&other_tool);
     errno = saved_errno;
     return tool || !other_tool ? tool : other_tool(version, runtime);
+}
+
+/* HIP, HSA and ROCTx call this as they are loaded, taking us for rocprofiler-sdk. */
+int rocprofiler_set_api_table(const char *name, uint64_t version, uint64_t instance, void **tables,
+                              uint64_t count)
+{
+    static atomic_bool warned;
+    int saved_errno = errno;
+    gt_rocp_set_api_table *real = gt_rocp_find_entry(__builtin_return_address(0));
+    if (!real && !atomic_exchange(&warned, true) && gt_session_open())
+        gt_log(GT_LOG_WARNING,
+               "cannot load librocprofiler-sdk.so from HIP's folder or LD_LIBRARY_PATH; the AMD "
+               "GPU is not traced");
+    dlerror();
+    errno = saved_errno;
+    return real ? real(name, version, instance, tables, count) : 1;
 }
 
 /* rocprofiler-sdk calls this as HIP, HSA or ROCTx is loaded. It finds other tools by itself. */

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "inject/log.h"
+#include "inject/rocm/finder.h"
 #include "inject/rocm/tool_list.h"
 #include "writer/base/process.h"
 #include "writer/base/thread.h"
@@ -98,7 +99,7 @@ uint64_t gt_process_start_time(void)
 /* setenv may free the array that another thread's getenv is reading, so the old one is left. */
 static void set_variable(const char *name, const char *value)
 {
-    [[gnu::used]] static char **arrays[3]; /* so that they are not taken for leaks */
+    [[gnu::used]] static char **arrays[4]; /* so that they are not taken for leaks */
     static size_t array_count;
     size_t count = 0;
     if (getenv(name)) {
@@ -118,6 +119,14 @@ static void set_variable(const char *name, const char *value)
     __atomic_store_n(&environ, extended, __ATOMIC_RELEASE);
 }
 
+static bool hip_finds_an_sdk(void)
+{
+    void *program = dlopen(NULL, RTLD_LAZY);
+    bool found = getenv(GT_ROCP_SDK_VARIABLE) || (program && dlsym(program, GT_ROCP_ENTRY));
+    dlerror(); /* or the program's next call would report our failure */
+    return found;
+}
+
 void gt_offer_library(void)
 {
     static const char *const variables[] = {"CUDA_INJECTION64_PATH", "NVTX_INJECTION64_PATH"};
@@ -133,6 +142,8 @@ void gt_offer_library(void)
     char *tools = gt_rocp_tools_with(getenv(GT_ROCP_TOOLS_VARIABLE), path);
     if (tools)
         set_variable(GT_ROCP_TOOLS_VARIABLE, tools);
+    if (tools && !hip_finds_an_sdk())
+        set_variable(GT_ROCP_SDK_VARIABLE, path);
     free(tools);
 }
 

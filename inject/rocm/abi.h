@@ -66,6 +66,7 @@ enum {
     GT_ROCP_LOSSLESS = 2,
     GT_ROCP_AGENT_VERSION = 1,
     GT_ROCP_AGENT_GPU = 2,
+    GT_ROCP_OWN_THREADS = 1, /* as opposed to HIP's or HSA's */
 };
 
 struct gt_rocp_tool {
@@ -106,7 +107,7 @@ struct gt_rocp_copy {
 
 struct gt_rocp_allocation {
     uint64_t thread_id, start, end;
-    uint64_t agent; /* 0 for a free */
+    uint64_t agent; /* if there is none, as for a free: all ones up to ROCm 7.0, later 0 */
     uint64_t address, bytes;
 };
 
@@ -188,6 +189,7 @@ typedef int gt_rocp_on_request(uint64_t thread_id, uint64_t context, uint32_t ki
                                void *data);
 typedef int gt_rocp_on_agents(int version, const struct gt_rocp_agent *const *agents, size_t count,
                               void *data);
+typedef void gt_rocp_on_thread(int whose, void *data);
 /* Really (struct gt_rocp_callback_vN, uint64_t *kept_until_exit, void *data). */
 typedef void gt_rocp_on_event(void);
 
@@ -199,6 +201,8 @@ typedef void gt_rocp_on_event(void);
     X(create_buffer, uint64_t context, size_t bytes, size_t watermark, int policy,                \
       gt_rocp_on_records *callback, void *data, uint64_t *buffer)                                 \
     X(flush_buffer, uint64_t buffer)                                                              \
+    X(at_internal_thread_create, gt_rocp_on_thread *before, gt_rocp_on_thread *after, int whose,  \
+      void *data)                                                                                 \
     X(create_callback_thread, uint64_t *thread)                                                   \
     X(assign_callback_thread, uint64_t buffer, uint64_t thread)                                   \
     X(configure_buffer_tracing_service, uint64_t context, uint32_t kind,                          \

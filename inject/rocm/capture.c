@@ -1,6 +1,7 @@
 #include "inject/rocm/capture.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "inject/exit_budget.h"
@@ -18,6 +19,8 @@ constexpr uint64_t DRAIN_TIMEOUT = 30 * GT_SECOND;
 constexpr uint64_t HURRIED_DRAIN_TIMEOUT = GT_SECOND;
 constexpr uint64_t DRAIN_POLL = GT_MILLISECOND;
 constexpr uint64_t FORK_PATIENCE = GT_SECOND;
+/* The SDK keeps 34 bytes resident for each of these, in every process that loads HIP. */
+constexpr size_t MAX_BUFFER_BYTES = GT_KIB(256);
 
 /* Fixed once the SDK has initialised us, and inherited by a forked child. */
 static struct {
@@ -33,27 +36,33 @@ static struct {
     uint64_t following, recording, buffer;
     pthread_key_t stream_key;
     atomic_bool ready;
-    atomic_bool finished; /* the SDK may be gone */
+    atomic_bool finished;     /* the SDK may be gone */
+    atomic_bool has_launched; /* this process or one that it was forked from */
 } tool;
+
+/* Covers calls that take a lock of the SDK's, which a forked child would find locked for ever. */
+struct sdk_lock {
+    pthread_mutex_t mutex;
+    _Atomic pthread_t forker; /* the thread that holds it across a fork */
+};
 
 static struct process {
     pthread_mutex_t start_lock;
-    pthread_mutex_t switch_lock; /* held to start or stop `tool.recording` */
-    pthread_mutex_t flush_lock;
+    struct sdk_lock switching; /* held to start or stop `tool.recording` */
+    struct sdk_lock flushing;
     atomic_bool start_was_tried;
     _Atomic pid_t running_in;
     struct gt_session *session;
     struct gt_flusher flusher;
     bool switched_on, with_stacks;
-    _Atomic pthread_t forker; /* the thread that holds `flush_lock` across a fork */
-} process = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
+} process = {PTHREAD_MUTEX_INITIALIZER, {PTHREAD_MUTEX_INITIALIZER}, {PTHREAD_MUTEX_INITIALIZER}};
 
 static void flush(void)
 {
-    pthread_mutex_lock(&process.flush_lock);
+    pthread_mutex_lock(&process.flushing.mutex);
     if (!tool.finished)
         tool.sdk.flush_buffer(tool.buffer);
-    pthread_mutex_unlock(&process.flush_lock);
+    pthread_mutex_unlock(&process.flushing.mutex);
 }
 
 static void on_tick(void)
@@ -80,9 +89,9 @@ static void switch_locked(bool on)
 
 static void switch_to(bool on)
 {
-    pthread_mutex_lock(&process.switch_lock);
+    pthread_mutex_lock(&process.switching.mutex);
     switch_locked(on);
-    pthread_mutex_unlock(&process.switch_lock);
+    pthread_mutex_unlock(&process.switching.mutex);
 }
 
 static void begin(void)
@@ -179,10 +188,10 @@ static GT_NOINLINE void start(void)
     if (!process.start_was_tried && tool.ready && !tool.finished) {
         start_session();
         /* It has been on so as to bring this first callback. */
-        pthread_mutex_lock(&process.switch_lock);
+        pthread_mutex_lock(&process.switching.mutex);
         if (!process.switched_on)
             switch_locked(false);
-        pthread_mutex_unlock(&process.switch_lock);
+        pthread_mutex_unlock(&process.switching.mutex);
         process.start_was_tried = true;
     }
     pthread_mutex_unlock(&process.start_lock);
@@ -200,9 +209,11 @@ static void start_once(void)
 static int on_request(uint64_t thread_id, uint64_t context, uint32_t kind, int32_t operation,
                       uint64_t correlation_id, uint64_t *tag, void *data)
 {
+    bool is_work = kind == GT_ROCP_REQUEST_DISPATCH || kind == GT_ROCP_REQUEST_COPY;
     start_once();
-    *tag = gt_rocm_tag((uintptr_t)pthread_getspecific(tool.stream_key),
-                       kind == GT_ROCP_REQUEST_DISPATCH || kind == GT_ROCP_REQUEST_COPY);
+    if (GT_UNLIKELY(is_work && !tool.has_launched))
+        tool.has_launched = true;
+    *tag = gt_rocm_tag((uintptr_t)pthread_getspecific(tool.stream_key), is_work);
     if (process.with_stacks &&
         (kind != GT_ROCP_REQUEST_HIP ||
          ((size_t)operation < tool.calls.count && tool.calls.deserves_stack[operation])))
@@ -322,29 +333,59 @@ static bool set_up_records(void)
                                        tool.recording, requests, request_count, on_request, NULL));
 }
 
+/* The SDK starts threads for us before main and in every forked child. They must not take the
+ * signals that the program blocks later so as to wait for them. */
+static void before_thread(int whose, void *mask)
+{
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, mask);
+}
+
+static void after_thread(int whose, void *mask)
+{
+    pthread_sigmask(SIG_SETMASK, mask, NULL);
+}
+
 static bool set_up_buffer(void)
 {
+    static sigset_t mask;
     uint64_t thread = 0;
-    /* It is handed over when half full. The thread is ours, so that no other tool holds us up. */
-    return succeeds("make a buffer", tool.sdk.create_buffer(tool.recording, 2 * tool.buffer_size,
-                                                            tool.buffer_size, GT_ROCP_LOSSLESS,
+    /* Up to ROCm 7.1, each delivery wipes 16 times the size, so little of it is kept spare. */
+    size_t size = GT_MIN(tool.buffer_size, MAX_BUFFER_BYTES), watermark = size - size / 8;
+    /* The thread is ours, so that no other tool holds us up. */
+    return succeeds("start a thread", tool.sdk.at_internal_thread_create(before_thread, after_thread, GT_ROCP_OWN_THREADS, &mask)) &&
+           succeeds("make a buffer", tool.sdk.create_buffer(tool.recording, size,
+                                                            watermark, GT_ROCP_LOSSLESS,
                                                             gt_rocm_deliver, NULL, &tool.buffer)) &&
            succeeds("start a thread", tool.sdk.create_callback_thread(&thread)) &&
            succeeds("start a thread", tool.sdk.assign_callback_thread(tool.buffer, thread));
 }
 
-/* A child that was forked during our flush would find the SDK's buffer locked for ever. */
+static void hold_for_fork(struct sdk_lock *lock)
+{
+    if (gt_lock_until(&lock->mutex, gt_now() + FORK_PATIENCE))
+        lock->forker = pthread_self();
+}
+
+static void release_after_fork(struct sdk_lock *lock)
+{
+    pthread_t self = pthread_self();
+    if (atomic_compare_exchange_strong(&lock->forker, &self, 0))
+        pthread_mutex_unlock(&lock->mutex);
+}
+
 static void before_fork(void)
 {
-    if (gt_lock_until(&process.flush_lock, gt_now() + FORK_PATIENCE))
-        process.forker = pthread_self();
+    if (!tool.has_launched)
+        hold_for_fork(&process.flushing);
+    hold_for_fork(&process.switching);
 }
 
 static void after_fork_in_parent(void)
 {
-    pthread_t self = pthread_self();
-    if (atomic_compare_exchange_strong(&process.forker, &self, 0))
-        pthread_mutex_unlock(&process.flush_lock);
+    release_after_fork(&process.switching);
+    release_after_fork(&process.flushing);
 }
 
 static int initialize(void *finalize_early, void *data)
@@ -446,7 +487,11 @@ void gt_rocm_finish(void)
 
 void gt_rocm_after_fork(void)
 {
-    process = (struct process){PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER,
-                               PTHREAD_MUTEX_INITIALIZER};
+    /* Once there is work, the SDK locks its buffer when it likes, and the child's next HIP call
+     * could wait for ever. Such a child cannot use the GPU, so it stays away from the buffer. */
+    if (tool.has_launched && !tool.finished && process.switching.forker)
+        tool.sdk.stop_context(tool.recording);
+    process = (struct process){PTHREAD_MUTEX_INITIALIZER, {PTHREAD_MUTEX_INITIALIZER},
+                               {PTHREAD_MUTEX_INITIALIZER}, .start_was_tried = tool.has_launched};
     gt_rocm_delivery_after_fork();
 }

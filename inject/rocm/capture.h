@@ -11,5 +11,5 @@ const struct gt_rocp_tool *gt_rocm_configure(struct gt_session *session, uint32_
                                              const char *version_text);
 /* At exit, whether or not the SDK has finalised its tools yet. It is not called afterwards. */
 void gt_rocm_finish(void);
-/* For the child of a fork, which starts afresh. */
+/* For the child of a fork, which starts afresh unless its parent has launched work. */
 void gt_rocm_after_fork(void);

@@ -11,6 +11,8 @@ struct gt_rocp {
 #undef GT_ROCP_DECLARE
 };
 
+#define GT_ROCP_FILE_NAME "librocprofiler-sdk.so"
+#define GT_ROCP_FILE_NAMES GT_ROCP_FILE_NAME, GT_ROCP_FILE_NAME ".1", GT_ROCP_FILE_NAME ".0"
 #define GT_ROCP_SUPPORTED "0.4 to 1.x (ROCm 6.2 to 7.x)"
 
 static inline bool gt_rocp_is_supported(uint32_t version)

@@ -4,6 +4,7 @@ source_files += files(
   'calls.c',
   'capture.c',
   'delivery.c',
+  'finder.c',
   'library.c',
   'markers.c',
   'records.c',

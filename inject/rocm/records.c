@@ -300,7 +300,7 @@ static void put_allocation(struct gt_rocm_converter *converter, const struct gt_
         .thread_id = (uint32_t)from->thread_id,
         .memory_operation_type = frees ? RELEASE : ALLOCATE,
     };
-    if (from->agent)
+    if (from->agent && from->agent != UINT64_MAX)
         to.memory_kind = device >= 0 ? DEVICE_MEMORY : PINNED_MEMORY;
     begin_record(converter, ALLOCATION);
     gt_filler_end(&converter->filler, &to);

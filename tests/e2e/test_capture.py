@@ -48,7 +48,7 @@ def test_the_library_needs_only_libc_and_exports_only_entry_points(work, unsanit
     assert "NODELETE" in dynamic
     exported = work.run("nm", "-D", "--defined-only", "--format=just-symbols", LIBRARY).stdout
     ways_in = "InitializeInjection InitializeInjectionNvtx2 acc_register_library ompt_start_tool"
-    ways_in += " rocprofiler_configure"
+    ways_in += " rocprofiler_configure rocprofiler_set_api_table"
     ways_in += " InitializeInjectionNvtxExtension"
     ways_out = "_Exit _exit daemon execl execle execlp execv execve execvp execvpe fexecve"
     assert set(exported.split()) == {*ways_in.split(), *ways_out.split()}

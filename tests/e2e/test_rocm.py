@@ -42,7 +42,9 @@ def ids(work, trace=None, status=0):
 @pytest.mark.parametrize("release", rocm.VERSIONS)
 def test_every_kind_in_every_release(work, release):
     has_streams = release >= "7.0"
-    play(work, START + EVERYTHING, release, GTRACE_KINDS="default,memory2")
+    no_agent = 0 if release >= "7.2" else 2**64 - 1
+    lines = [*START, *EVERYTHING[:-1], line("allocate", 7, 3, no_agent, 0x7000, 0)]
+    play(work, lines, release, GTRACE_KINDS="default,memory2")
     [kernel] = work.decode("--kind", "kernel")
     assert kernel.pop("end") - kernel.pop("start") == 500
     assert kernel == {
@@ -284,15 +286,92 @@ def test_a_kill_leaves_what_was_flushed(work):
     assert ids(work, status=3) == [1, 2]
 
 
-@pytest.mark.parametrize("parent", [[], [START[-1], dispatch(1)]])
+@pytest.mark.parametrize(
+    "parent", [[], ["slow", line("call", 1, "hipFree"), "await"]], ids=["idle", "flushing"]
+)
 def test_a_forked_child_has_a_trace_of_its_own(work, parent):
     rocm.write(work, ["load 2 8 in_child.kd", dispatch(2, kernel=2)], "child.txt")
     rocm.write(work, [], "idle.txt")
     lines = [*START[:-1], *parent, "fork idle.txt", "fork child.txt", START[-1], dispatch(3)]
-    play(work, lines, GTRACE_OUTPUT="%p.gtrace", **rocm.MAY_FORK)
-    assert sorted(ids(work, trace) for trace in work.traces()) == sorted(
-        [[2], [1, 3] if parent else [3]]
-    )
+    play(work, lines, GTRACE_OUTPUT="%p.gtrace", GTRACE_FLUSH_PERIOD="10ms", **rocm.MAY_FORK)
+    assert sorted(ids(work, trace) for trace in work.traces()) == [[2], [3]]
+
+
+def test_a_child_forked_while_the_sdk_delivers_can_still_call_hip(work):
+    rocm.write(work, [line("call", 500, "hipFree")], "child.txt")
+    lines = [*START, "slow", *map(dispatch, range(1, 101)), "await", "fork child.txt"]
+    variables = {"GTRACE_BUFFER_SIZE": "16K", "GTRACE_FLUSH_PERIOD": "1000s"} | rocm.MAY_FORK
+    play(work, [*lines, dispatch(101)], GTRACE_OUTPUT="%p.gtrace", **variables)
+    assert [ids(work, trace) for trace in work.traces()] == [list(range(1, 102))]
+
+
+def launches_by_stream(work, trace):
+    """Checks what the player's `threads 5000` left in a file, and returns its correlation ids."""
+    found = {stream: [] for stream in range(1, 5)}
+    for kernel in work.decode("--kind", "kernel", trace=trace):
+        assert kernel["name"] == f"kernel{kernel['stream_id']}"
+        found[kernel["stream_id"]].append(kernel["correlation_id"] - 5000 * kernel["stream_id"])
+    return found
+
+
+def test_threads_start_and_launch_at_once(work):
+    play(work, [*START[:-1], "threads 5000", "join"], GTRACE_FLUSH_PERIOD="10ms")
+    wanted = {stream: list(range(1, 5001)) for stream in range(1, 5)}
+    assert launches_by_stream(work, work.trace) == wanted
+    assert work.info()["kinds"]["runtime"] == 20_000
+
+
+def test_the_sdk_s_thread_takes_none_of_the_program_s_signals(work):
+    def blocks_term(task):
+        mask = (task / "status").read_text().partition("SigBlk:")[2].split()[0]
+        return bool(int(mask, 16) >> (signal.SIGTERM - 1) & 1)
+
+    with rocm.running(work) as program:
+        program.do(*START[:-1])
+        tasks = list(Path(f"/proc/{program.process.pid}/task").iterdir())
+        takers = [int(task.name) for task in tasks if not blocks_term(task)]
+    assert len(tasks) > 1 and takers == [program.process.pid]
+
+
+def test_the_sdk_s_buffer_stays_small(work, unsanitized):
+    with rocm.running(work, GTRACE_BUFFER_SIZE="4M") as program:
+        program.do(*START[:-1])
+        status = Path(f"/proc/{program.process.pid}/status").read_text()
+    assert int(status.partition("RssAnon:")[2].split()[0]) < 12 * 1024
+
+
+WAYS_IN = {
+    "record": [GTRACE, "record", "./hip-program"],
+    "not preloaded": [GTRACE, "record", "--no-preload", "./hip-program"],
+    "preloaded": ["env", f"LD_PRELOAD={LIBRARY}", "./hip-program"],
+    "opened": ["./hip-program", LIBRARY],
+}
+
+
+def run_hip_program(work, way, **variables):
+    shutil.copy(rocm.HIP_PROGRAM, work.folder)
+    return work.run(*WAYS_IN[way], **({"LD_LIBRARY_PATH": None} | rocm.MAY_PRELOAD | variables))
+
+
+@pytest.mark.parametrize("way", WAYS_IN)
+def test_hip_without_the_sdk_runs_untraced(work, way):
+    ran = run_hip_program(work, way)
+    assert ran.stdout == "2 tables were refused\n" and not work.traces()
+    assert ran.stderr.count("cannot load librocprofiler-sdk.so") == 1
+
+
+@pytest.mark.parametrize("way", WAYS_IN)
+@pytest.mark.parametrize("place", ["beside", "on the path", "named"])
+def test_hip_gets_the_sdk(work, way, place):
+    sdk = harness.SIM / "librocprofiler-sdk.so.1"
+    variables = {
+        "on the path": {"LD_LIBRARY_PATH": harness.SIM},
+        "named": {"ROCPROFILER_REGISTER_LIBRARY": sdk},
+    }
+    if place == "beside":
+        (work.folder / sdk.name).symlink_to(sdk)
+    ran = run_hip_program(work, way, **variables.get(place, {}))
+    assert ran.stdout == "0 tables were refused\n" and ids(work) == [1]
 
 
 def test_a_full_disk_leaves_the_program_running(work, unsanitized):

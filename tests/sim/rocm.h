@@ -48,6 +48,10 @@ void sim_rocm_copy(const struct sim_operation *operation);
 void sim_rocm_allocate(const struct sim_operation *operation);
 /* While the GPU is held, its work does not finish. */
 void sim_rocm_hold(bool holds);
+/* From now on, each delivery of records takes a while. */
+void sim_rocm_slow_down(void);
+/* Returns once a delivery has begun. */
+void sim_rocm_await_delivery(void);
 /* The next record is cut short, to this size. */
 void sim_rocm_cut(uint64_t size);
 /* A ROCTx call. The argument is a text or a range's id. */

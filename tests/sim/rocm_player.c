@@ -2,6 +2,7 @@
  * numbers, then a text. Without a script it reads stdin, and answers each line with "ok". */
 #include <err.h>
 #include <errno.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -47,6 +48,45 @@ static void repeat(uint64_t times)
             sim_rocm_dispatch(&operation);
         }
     }
+}
+
+struct launcher {
+    pthread_t thread;
+    uint64_t stream, count;
+};
+
+static void *launch(void *argument)
+{
+    const struct launcher *self = argument;
+    char name[32];
+    snprintf(name, sizeof(name), "kernel%u.kd", (unsigned)self->stream);
+    sim_rocm_load_kernel(self->stream, 8, name, true);
+    for (uint64_t i = 1; i <= self->count; i++) {
+        struct sim_operation operation = {
+            (uint64_t)gettid(), self->stream * self->count + i, self->stream, 10 * i, 10 * i + 5,
+            .dispatch = {.kernel = self->stream}};
+        sim_rocm_call(&operation, "hipLaunchKernel");
+        sim_rocm_dispatch(&operation);
+    }
+    return NULL;
+}
+
+static struct launcher launchers[4];
+
+/* Each thread loads a kernel, and launches it `count` times on a stream of its own. */
+static void start_launchers(uint64_t count)
+{
+    for (size_t i = 0; i < GT_COUNT(launchers); i++) {
+        launchers[i] = (struct launcher){.stream = i + 1, .count = count};
+        if (pthread_create(&launchers[i].thread, NULL, launch, &launchers[i]))
+            errx(1, "no thread to launch from");
+    }
+}
+
+static void join_launchers(void)
+{
+    for (size_t i = 0; i < GT_COUNT(launchers); i++)
+        pthread_join(launchers[i].thread, NULL);
 }
 
 static bool is(const struct line *line, const char *word)
@@ -110,6 +150,14 @@ static void play(struct line *line)
         sim_rocm_cut(line->numbers[0]);
     else if (is(line, "repeat"))
         repeat(line->numbers[0]);
+    else if (is(line, "threads"))
+        start_launchers(line->numbers[0]);
+    else if (is(line, "join"))
+        join_launchers();
+    else if (is(line, "slow"))
+        sim_rocm_slow_down();
+    else if (is(line, "await"))
+        sim_rocm_await_delivery();
     else if (is(line, "_exit"))
         _exit(0);
     else if (!play_marker(line) && !play_hip(line))

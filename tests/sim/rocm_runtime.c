@@ -21,7 +21,7 @@ struct record {
     alignas(8) uint8_t data[184];
 };
 
-/* One thread plays at a time. */
+/* Only one thread may play while these are in use. */
 static struct gt_bytes running; /* struct record */
 static bool is_held;
 static uint64_t cut_size;
@@ -73,10 +73,11 @@ static void issue(struct record *record, uint32_t request, uint32_t code,
                   const struct sim_operation *operation)
 {
     uint64_t stream[] = {24, operation->stream, 0}, kept[SIM_CONTEXTS] = {};
-    bool has_stream = is_new() && operation->stream;
-    if (cut_size)
+    bool has_stream = is_new();
+    if (cut_size) {
         record->size = (uint32_t)cut_size;
-    cut_size = 0;
+        cut_size = 0;
+    }
     put(record, 0, record->size);
     put(record, 8, record->kind | (uint64_t)code << 32);
     put(record, 16, operation->correlation);

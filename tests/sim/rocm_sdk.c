@@ -137,6 +137,14 @@ int rocprofiler_flush_buffer(uint64_t buffer)
     return 0;
 }
 
+int rocprofiler_at_internal_thread_create(void (*before)(int, void *), void (*after)(int, void *),
+                                          int whose, void *data)
+{
+    if (!whose || whose & 1)
+        sim_thread_hooks = (struct sim_thread_hooks){before, after, data};
+    return 0;
+}
+
 int rocprofiler_create_callback_thread(uint64_t *thread)
 {
     CHECK(true);
@@ -288,6 +296,13 @@ static void after_fork(void)
             sim_buffer_after_fork(sim_contexts[i].buffer);
 }
 
+void sim_rocm_await_delivery(void)
+{
+    for (unsigned i = 0; i < sim_context_count; i++)
+        if (sim_contexts[i].buffer)
+            sim_buffer_await_handover(sim_contexts[i].buffer);
+}
+
 void sim_rocm_initialize(bool is_late)
 {
     choose_version();
@@ -307,4 +322,14 @@ void sim_rocm_initialize(bool is_late)
             tools[i].result.initialize(NULL, tools[i].result.data);
     configuring = false;
     pthread_atfork(NULL, NULL, after_fork);
+}
+
+int rocprofiler_set_api_table(const char *name, uint64_t version, uint64_t instance, void **tables,
+                              uint64_t count)
+{
+    static bool is_initialized;
+    if (!is_initialized)
+        sim_rocm_initialize(false);
+    is_initialized = true;
+    return 0;
 }

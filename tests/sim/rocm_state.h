@@ -35,8 +35,15 @@ extern unsigned sim_context_count;
 /* Ends with a NULL. */
 extern const char *const sim_hip_names[];
 
+/* What a tool wants called before and after a thread is started. */
+extern struct sim_thread_hooks {
+    void (*before)(int whose, void *data), (*after)(int whose, void *data);
+    void *data;
+} sim_thread_hooks;
+
 struct sim_buffer *sim_buffer_create(size_t bytes, size_t watermark, sim_on_records *callback);
 void sim_buffer_add(struct sim_buffer *buffer, uint32_t kind, const void *record, size_t size);
 void sim_buffer_flush(struct sim_buffer *buffer);
+void sim_buffer_await_handover(struct sim_buffer *buffer);
 /* The child gets a thread of its own, and the parent's undelivered records. */
 void sim_buffer_after_fork(struct sim_buffer *buffer);

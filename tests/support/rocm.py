@@ -7,6 +7,7 @@ import os
 from support import harness, sources
 
 PLAYER = harness.SIM / "rocm-player"
+HIP_PROGRAM = harness.BUILD / "tests" / "rocm" / "hip-program"
 KFD = harness.BUILD / "tests" / "rocm" / "libkfd.so"
 OTHER_TOOL = harness.BUILD / "tests" / "rocm" / "libother-tool.so"
 # The SDK's version in each release of ROCm.

@@ -48,8 +48,11 @@ void gt_set_injection_variables(const char *library, bool preload)
         gt_set_variable(GT_ROCP_TOOLS_VARIABLE, tools);
     free(tools);
     /* LD_PRELOAD has no way to quote its separators. */
-    if (!preload || strpbrk(library, " :"))
+    if (!preload || strpbrk(library, " :")) {
+        if (!getenv(GT_ROCP_SDK_VARIABLE))
+            gt_set_variable(GT_ROCP_SDK_VARIABLE, library);
         return;
+    }
     append_to_variable("LD_PRELOAD", library);
     /* A program built with AddressSanitizer would otherwise refuse to start. */
     append_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");

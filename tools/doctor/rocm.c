@@ -13,8 +13,7 @@
 
 static void *open_sdk(void)
 {
-    static const char *const names[] = {"librocprofiler-sdk.so", "librocprofiler-sdk.so.1",
-                                        "librocprofiler-sdk.so.0"};
+    static const char *const names[] = {GT_ROCP_FILE_NAMES};
     const char *root = getenv("ROCM_PATH");
     char path[PATH_MAX];
     void *library = NULL;
