@@ -329,6 +329,8 @@ def test_the_sdk_s_thread_takes_none_of_the_program_s_signals(work):
     with rocm.running(work) as program:
         program.do(*START[:-1])
         tasks = list(Path(f"/proc/{program.process.pid}/task").iterdir())
+        # A thread has every signal blocked until it first runs.
+        harness.wait_until(lambda: all("(sleeping)" in (t / "status").read_text() for t in tasks))
         takers = [int(task.name) for task in tasks if not blocks_term(task)]
     assert len(tasks) > 1 and takers == [program.process.pid]
 
