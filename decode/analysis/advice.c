@@ -19,17 +19,17 @@ const struct gt_problem_text gt_problem_texts[] = {
                             "Pin the buffers (cudaMallocHost; pin_memory=True in PyTorch) so that "
                             "copies run faster and beside kernels."},
     [GT_BLOCKING_COPIES] = {"blocking_copies", "copies block the host",
-                            "Use cudaMemcpyAsync on a stream of its own."},
+                            "Use cudaMemcpyAsync or hipMemcpyAsync on a stream of its own."},
     [GT_REDUNDANT_SYNCS] = {"redundant_syncs", "syncs had nothing to wait for",
                             "Remove them: nothing was launched since the last device sync."},
     [GT_DRAINING_SYNCS] = {"draining_syncs", "syncs left the GPU idle until the next launch",
                            "Sync only where the host needs a result (.item() and .cpu() do, in "
                            "PyTorch), and order streams with events."},
     [GT_LOOP_ALLOCATION] = {"loop_allocation", "calls allocate or free inside a loop",
-                            "Allocate once before the loop, or use cudaMallocAsync or a caching "
-                            "allocator."},
+                            "Allocate once before the loop, or use cudaMallocAsync, hipMallocAsync "
+                            "or a caching allocator."},
     [GT_LAUNCH_BOUND] = {"launch_bound", "kernels ran faster than the host launched them",
-                         "Capture these stretches in a CUDA graph, or fuse the kernels."},
+                         "Capture these stretches in a CUDA or HIP graph, or fuse the kernels."},
     [GT_SMALL_GRIDS] = {"small_grids", "kernels have fewer blocks than the GPU has multiprocessors",
                         "Give them more blocks, batch them, or run them on parallel streams."},
     [GT_LONG_GAPS] = {"long_gaps", "gaps of 1 ms or more left the GPU idle",

@@ -17,7 +17,7 @@ static enum gt_class class_of(const struct gt_layout *layout)
     } known[] = {
         {"graph_trace", GT_GRAPH},  {"memcpy", GT_COPY},   {"memcpy2", GT_COPY},
         {"memset", GT_MEMSET},      {"range", GT_RANGE},   {"range_open", GT_OPEN_RANGE},
-        {"memory2", GT_ALLOCATION}, {"device", GT_DEVICE},
+        {"memory2", GT_ALLOCATION}, {"device", GT_DEVICE}, {"queue_eviction", GT_UNIFIED},
     };
     for (size_t i = 0; i < GT_COUNT(known); i++)
         if (!strcmp(layout->name, known[i].kind))

@@ -13,7 +13,8 @@ enum counter {
     HTOD = 1,
     DTOH = 2,
     GPU_FAULT = 4,
-    DTOD = 8
+    DTOD = 8,
+    QUEUE_EVICTION = 100 /* CUPTI has none */
 };
 
 struct span {
@@ -36,6 +37,7 @@ struct gaps {
 static const struct gt_words counters = WORDS(
     {HTOD, "bytes_transfer_htod"}, {DTOH, "bytes_transfer_dtoh"}, {GPU_FAULT, "gpu_page_fault"},
     {DTOD, "bytes_transfer_dtod"});
+static const struct gt_words queue_counters = WORDS({QUEUE_EVICTION, "queue_eviction"});
 static const struct gt_words migration_triggers = WORDS(
     {0, "prefetch"}, {1, "gpu_fault"}, {2, "cpu_fault"}, {3, "ttm_eviction"});
 static const struct gt_words eviction_triggers = WORDS(
@@ -102,7 +104,8 @@ static const struct gt_layout *const layouts[KIND_COUNT] = {
         WORD("access_type", writes, accesses, FOR_FAULTS),
         WORD("resolution", migrated, resolutions, FOR_FAULTS)),
     [QUEUE_SPAN] = LAYOUT("queue_eviction", sizeof(RECORD),
-        SPAN, WORD("trigger", trigger, eviction_triggers)),
+        WORD("counter_kind", counter_kind, queue_counters), SPAN,
+        WORD("trigger", trigger, eviction_triggers)),
 #undef RECORD
 #define RECORD struct gaps
     [GAPS] = LAYOUT("kfd_gaps", sizeof(RECORD), ROLE(timestamp, START),
@@ -154,6 +157,8 @@ void gt_kfd_put_span(struct gt_filler *filler, const struct gt_kfd_start *start,
     } else if (start->type == GT_KFD_FAULT_START) {
         span.counter_kind = GPU_FAULT;
         span.value = 1;
+    } else {
+        span.counter_kind = QUEUE_EVICTION;
     }
     put(filler, &span);
 }

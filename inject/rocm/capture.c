@@ -354,10 +354,12 @@ static bool set_up_buffer(void)
     /* Up to ROCm 7.1, each delivery wipes 16 times the size, so little of it is kept spare. */
     size_t size = GT_MIN(tool.buffer_size, MAX_BUFFER_BYTES), watermark = size - size / 8;
     /* The thread is ours, so that no other tool holds us up. */
-    return succeeds("start a thread", tool.sdk.at_internal_thread_create(before_thread, after_thread, GT_ROCP_OWN_THREADS, &mask)) &&
-           succeeds("make a buffer", tool.sdk.create_buffer(tool.recording, size,
-                                                            watermark, GT_ROCP_LOSSLESS,
-                                                            gt_rocm_deliver, NULL, &tool.buffer)) &&
+    return succeeds("start a thread",
+                    tool.sdk.at_internal_thread_create(before_thread, after_thread,
+                                                       GT_ROCP_OWN_THREADS, &mask)) &&
+           succeeds("make a buffer",
+                    tool.sdk.create_buffer(tool.recording, size, watermark, GT_ROCP_LOSSLESS,
+                                           gt_rocm_deliver, NULL, &tool.buffer)) &&
            succeeds("start a thread", tool.sdk.create_callback_thread(&thread)) &&
            succeeds("start a thread", tool.sdk.assign_callback_thread(tool.buffer, thread));
 }
@@ -491,7 +493,9 @@ void gt_rocm_after_fork(void)
      * could wait for ever. Such a child cannot use the GPU, so it stays away from the buffer. */
     if (tool.has_launched && !tool.finished && process.switching.forker)
         tool.sdk.stop_context(tool.recording);
-    process = (struct process){PTHREAD_MUTEX_INITIALIZER, {PTHREAD_MUTEX_INITIALIZER},
-                               {PTHREAD_MUTEX_INITIALIZER}, .start_was_tried = tool.has_launched};
+    process = (struct process){PTHREAD_MUTEX_INITIALIZER,
+                               {PTHREAD_MUTEX_INITIALIZER},
+                               {PTHREAD_MUTEX_INITIALIZER},
+                               .start_was_tried = tool.has_launched};
     gt_rocm_delivery_after_fork();
 }

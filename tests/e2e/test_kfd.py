@@ -136,6 +136,7 @@ def test_spans_are_in_the_unified_memory_report(work):
         "bytes_transfer_htod": (100, None, 0x200 * PAGE),
         "bytes_transfer_dtoh": (30, None, PAGE),
         "bytes_transfer_dtod": (7, None, 0),
+        "queue_eviction": (300, None, None),
     }
     assert gaps(work) == [] and not work.info()["warnings"]
 

@@ -57,22 +57,12 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 }
 
 /* Later repetitions move on in time, with noise about as large as real programs show. */
-static void shift_span(uint8_t *record, const struct sim_kind *kind, uint64_t repetition,
-                       uint64_t *seed)
-{
-    uint64_t *times = (uint64_t *)(record + kind->start), noise = sim_random(seed);
-    bool on_gpu = kind->reserved_pointer;
-    uint64_t spread = (times[1] - times[0]) / (on_gpu ? 128 : 4) + 128;
-    uint64_t tick_mask = on_gpu ? ~(uint64_t)31 : ~(uint64_t)0;
-    uint64_t late = ((noise & 0xffff) * (on_gpu ? 128 : 1024) >> 16) & tick_mask;
-    times[0] += repetition * script.time_span + late;
-    times[1] += repetition * script.time_span + late + (((noise >> 48) * spread >> 16) & tick_mask);
-}
-
 static void shift(uint8_t *record, const struct sim_kind *kind, uint64_t repetition, uint64_t *seed)
 {
+    uint64_t *times = (uint64_t *)(record + kind->start);
     if (kind->start)
-        shift_span(record, kind, repetition, seed);
+        sim_shift_span(times, times + 1, repetition * script.time_span, kind->reserved_pointer,
+                       seed);
     if (kind->timestamp)
         *(uint64_t *)(record + kind->timestamp) +=
             repetition * script.time_span + sim_random(seed) % 1024;

@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "tests/sim/jitter.h"
 #include "tests/sim/rocm.h"
 #include "writer/base/bytes.h"
 
@@ -32,17 +33,17 @@ static struct line parse(char *text)
     return line;
 }
 
-/* Plays the dispatches so far again, each time later and with new ids. */
+/* Plays the dispatches so far again, each time later, with fresh jitter and new ids. */
 static void repeat(uint64_t times)
 {
     size_t count = GT_ITEM_COUNT(&dispatches, struct sim_operation);
     const struct sim_operation *all = GT_ITEMS(&dispatches, struct sim_operation);
+    uint64_t seed = 0;
     for (uint64_t round = 1; count && round <= times; round++) {
         uint64_t shift = round * (all[count - 1].end - all[0].start + 1000);
         for (size_t i = 0; i < count; i++) {
             struct sim_operation operation = all[i];
-            operation.start += shift;
-            operation.end += shift;
+            sim_shift_span(&operation.start, &operation.end, shift, true, &seed);
             operation.correlation += round * count;
             operation.dispatch.dispatch += round * count;
             sim_rocm_dispatch(&operation);
@@ -62,9 +63,9 @@ static void *launch(void *argument)
     snprintf(name, sizeof(name), "kernel%u.kd", (unsigned)self->stream);
     sim_rocm_load_kernel(self->stream, 8, name, true);
     for (uint64_t i = 1; i <= self->count; i++) {
-        struct sim_operation operation = {
-            (uint64_t)gettid(), self->stream * self->count + i, self->stream, 10 * i, 10 * i + 5,
-            .dispatch = {.kernel = self->stream}};
+        struct sim_operation operation = {(uint64_t)gettid(), self->stream * self->count + i,
+                                          self->stream,       10 * i,
+                                          10 * i + 5,         .dispatch = {.kernel = self->stream}};
         sim_rocm_call(&operation, "hipLaunchKernel");
         sim_rocm_dispatch(&operation);
     }

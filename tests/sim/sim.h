@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "jitter.h"
+
 /* What the driver does for a program that calls its API. */
 struct sim_operation {
     enum {
@@ -67,13 +69,4 @@ static inline uint64_t sim_option(const char *name)
 {
     const char *value = getenv(name);
     return value ? strtoull(value, NULL, 0) : 0;
-}
-
-/* splitmix64 */
-static inline uint64_t sim_random(uint64_t *state)
-{
-    uint64_t z = *state += 0x9e3779b97f4a7c15u;
-    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9u;
-    z = (z ^ z >> 27) * 0x94d049bb133111ebu;
-    return z ^ z >> 31;
 }

@@ -257,8 +257,9 @@ static void print_unified(struct gt_printer *printer, const struct gt_total *row
     uint64_t amount = row->sums[GT_SUM_AMOUNT];
     /* A CPU fault is a record of its own, whose value is an address in the program. */
     bool on_cpu = !strcmp(kind, "cpu_page_fault_count"), is_fault = strstr(kind, "fault");
+    bool has_bytes = !is_fault && !strstr(kind, "eviction");
     GT_ROW(printer, GT_WHOLE(row->time.count), GT_WHOLE(row->time.total),
-           GT_WHOLE_IF(is_fault, on_cpu ? row->time.count : amount), GT_WHOLE_IF(!is_fault, amount),
+           GT_WHOLE_IF(is_fault, on_cpu ? row->time.count : amount), GT_WHOLE_IF(has_bytes, amount),
            gt_name_cell(row->key.subject));
 }
 
