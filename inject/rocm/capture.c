@@ -223,7 +223,9 @@ static int on_request(uint64_t thread_id, uint64_t context, uint32_t kind, int32
 
 static void set_stream(uint64_t id)
 {
+    int saved_errno = errno;
     pthread_setspecific(tool.stream_key, (void *)(uintptr_t)id); // NOLINT(*-no-int-to-ptr)
+    errno = saved_errno;
 }
 
 /* A call that takes a stream makes it the thread's until it returns. Such calls can nest. */
@@ -231,13 +233,14 @@ static void on_stream(const struct gt_rocp_event *event, uint64_t *outer)
 {
     if (event->operation != GT_ROCP_STREAM_SET)
         return;
-    if (event->phase == GT_ROCP_ENTER) {
+    uint64_t inner = ((const struct gt_rocp_stream *)event->payload)->stream_id;
+    bool entering = event->phase == GT_ROCP_ENTER;
+    if (entering) {
         start_once();
         *outer = (uintptr_t)pthread_getspecific(tool.stream_key);
-        set_stream(((const struct gt_rocp_stream *)event->payload)->stream_id);
-    } else {
-        set_stream(*outer);
     }
+    if (inner != *outer)
+        set_stream(entering ? inner : *outer);
 }
 
 static void on_code_object(const struct gt_rocp_event *event)
@@ -253,12 +256,10 @@ static void on_code_object(const struct gt_rocp_event *event)
     start_once();
 }
 
-static void on_event(const struct gt_rocp_event *event, uint64_t *kept)
+static void on_event(const struct gt_rocp_event *event)
 {
     int saved_errno = errno;
-    if (event->kind == GT_ROCP_CALLBACK_STREAM) {
-        on_stream(event, kept);
-    } else if (event->kind == GT_ROCP_CALLBACK_MARKER) {
+    if (event->kind == GT_ROCP_CALLBACK_MARKER) {
         gt_roctx_annotate(event);
     } else if (event->kind == GT_ROCP_CALLBACK_CODE_OBJECT) {
         on_code_object(event);
@@ -273,12 +274,15 @@ static void on_event(const struct gt_rocp_event *event, uint64_t *kept)
 
 static void on_event_v0(struct gt_rocp_callback_v0 record, uint64_t *kept, void *data)
 {
-    on_event(&record.event, kept);
+    on_event(&record.event);
 }
 
 static void on_event_v1(struct gt_rocp_callback_v1 record, uint64_t *kept, void *data)
 {
-    on_event(&record.event, kept);
+    if (record.event.kind == GT_ROCP_CALLBACK_STREAM)
+        on_stream(&record.event, kept);
+    else
+        on_event(&record.event);
 }
 
 static bool succeeds(const char *what, int status)
