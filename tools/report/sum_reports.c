@@ -253,7 +253,7 @@ void gt_report_graphs(struct gt_reporter *reporter)
 
 static void print_unified(struct gt_printer *printer, const struct gt_total *row, uint64_t whole)
 {
-    const char *kind = row->key.subject->name->text;
+    const char *kind = row->key.subject ? row->key.subject->name->text : "";
     uint64_t amount = row->sums[GT_SUM_AMOUNT];
     /* A CPU fault is a record of its own, whose value is an address in the program. */
     bool on_cpu = !strcmp(kind, "cpu_page_fault_count"), is_fault = strstr(kind, "fault");
