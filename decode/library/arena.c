@@ -12,7 +12,8 @@
 #define SLAB_SIZE GT_MIB(4)
 
 enum {
-    ALIGNMENT = 64 /* as Arrow recommends */
+    ALIGNMENT = 64, /* as Arrow recommends */
+    SPARE_SLABS = 32,
 };
 
 /* Lies at the start of its memory. */
@@ -20,15 +21,33 @@ struct gt_slab {
     atomic_size_t users;
 };
 
+/* The kernel zeroes fresh memory, which costs a tenth of decoding. So some slabs are kept for the
+ * next batch or table, though the kernel may take their pages back. */
+static struct gt_slab *_Atomic spares[SPARE_SLABS];
+
 static void release(struct gt_slab *slab)
 {
-    if (slab && atomic_fetch_sub(&slab->users, 1) == 1)
-        free(slab);
+    if (!slab || atomic_fetch_sub(&slab->users, 1) != 1)
+        return;
+    madvise(slab, SLAB_SIZE, MADV_FREE);
+    for (size_t i = 0; slab && i < SPARE_SLABS; i++)
+        slab = atomic_exchange(&spares[i], slab);
+    free(slab);
+}
+
+static struct gt_slab *take_spare(void)
+{
+    struct gt_slab *slab = NULL;
+    for (size_t i = 0; !slab && i < SPARE_SLABS; i++)
+        slab = atomic_exchange(&spares[i], NULL);
+    return slab;
 }
 
 static void start_slab(struct gt_arena *arena)
 {
-    struct gt_slab *slab = aligned_alloc(HUGE_PAGE, SLAB_SIZE);
+    struct gt_slab *slab = take_spare();
+    if (!slab)
+        slab = aligned_alloc(HUGE_PAGE, SLAB_SIZE);
     if (!slab)
         return;
     /* A small table is not worth a huge page. */

@@ -1,5 +1,5 @@
 /* Memory for columns. Touching new pages costs more than decoding into them, so columns are cut
- * from slabs that the kernel can back with huge pages. A slab goes when its last piece does. */
+ * from slabs that the kernel can back with huge pages. A slab is free when its last piece is. */
 #pragma once
 
 #include <pthread.h>

@@ -20,6 +20,7 @@ struct gt_batcher {
     struct gt_reader *reader;
     struct gt_arena *arena;
     struct constant *constants;
+    struct gt_piece *landings; /* by column: where the batch's values are unpacked to, if anywhere */
     struct gt_dictionary dictionary;
 
     /* The batch being built. */
@@ -47,9 +48,11 @@ struct gt_batcher *gt_batcher_create(const struct gt_table_column *columns, size
 {
     struct gt_batcher *batcher = malloc(sizeof(*batcher));
     struct constant *constants = calloc(count + 1, sizeof(*constants));
-    if (!batcher || !constants) {
+    struct gt_piece *landings = calloc(count + 1, sizeof(*landings));
+    if (!batcher || !constants || !landings) {
         free(batcher);
         free(constants);
+        free(landings);
         return NULL;
     }
     /* The arrays stay untouched, as a small trace needs little of them. */
@@ -60,6 +63,7 @@ struct gt_batcher *gt_batcher_create(const struct gt_table_column *columns, size
     batcher->reader = reader;
     batcher->arena = arena;
     batcher->constants = constants;
+    batcher->landings = landings;
     return batcher;
 }
 
@@ -71,6 +75,7 @@ void gt_batcher_destroy(struct gt_batcher *batcher)
         gt_piece_release(batcher->constants[i].piece);
     gt_dictionary_free(&batcher->dictionary);
     free(batcher->constants);
+    free(batcher->landings);
     free(batcher);
 }
 
@@ -83,9 +88,10 @@ static size_t row_at(const struct gt_batcher *batcher, size_t position)
 static void find_used_templates(struct gt_batcher *batcher)
 {
     const struct gt_rows rows = batcher->group->rows;
+    const uint32_t *chosen = batcher->chosen;
     memset(batcher->valid, 0, rows.template_count);
     for (size_t i = 0, count = batcher->count; i < count; i++) {
-        uint16_t id = rows.items[row_at(batcher, i)].template;
+        uint16_t id = rows.items[chosen ? chosen[i] : i].template;
         batcher->templates[i] = id;
         batcher->valid[id] = true;
     }
@@ -226,6 +232,8 @@ static struct gt_piece values_of(struct gt_batcher *batcher, size_t column, stru
 {
     unsigned size = batcher->columns[column].size;
     struct constant *last = &batcher->constants[column];
+    if (cells.values && cells.values == batcher->landings[column].data)
+        return gt_piece_share(batcher->landings[column]);
     if (!cells.all_equal)
         return write_values(batcher->arena, size, cells, batcher->count);
     if (!cells.first)
@@ -278,6 +286,23 @@ static int build_column(struct gt_batcher *batcher, size_t index, struct ArrowAr
     return fine ? 0 : ENOMEM;
 }
 
+/* Times are most of a table's bytes, so they are unpacked straight into it. */
+static struct gt_piece prepare_landing(struct gt_batcher *batcher,
+                                       const struct gt_table_column *column)
+{
+    struct gt_cell_source source = {column, batcher->group->layout};
+    if (batcher->chosen || column->size != sizeof(uint64_t) || column->origin != GT_ORIGIN_FIELD ||
+        !gt_cell_source_bind(&source))
+        return (struct gt_piece){};
+    struct gt_block_column *stored = gt_group_column(batcher->group, source.field);
+    if (!stored || stored->unpacked)
+        return (struct gt_piece){};
+    struct gt_piece piece = gt_arena_take(batcher->arena, column->size * batcher->count);
+    if (piece.data)
+        stored->values = piece.data;
+    return piece;
+}
+
 int gt_batcher_build(struct gt_batcher *batcher, struct gt_group *group, const uint32_t *chosen,
                      size_t count, struct ArrowArray *batch)
 {
@@ -289,8 +314,12 @@ int gt_batcher_build(struct gt_batcher *batcher, struct gt_group *group, const u
     if (!gt_arrow_array_start(batch, batcher->count, 1, batcher->column_count))
         return ENOMEM;
     int error = 0;
+    for (size_t i = 0; i < batcher->column_count; i++)
+        batcher->landings[i] = prepare_landing(batcher, &batcher->columns[i]);
     for (size_t i = 0; !error && i < batcher->column_count; i++)
         error = build_column(batcher, i, batch->children[i]);
+    for (size_t i = 0; i < batcher->column_count; i++)
+        gt_piece_release(batcher->landings[i]);
     if (error)
         gt_arrow_array_release(batch);
     return error;

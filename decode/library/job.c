@@ -78,6 +78,8 @@ static bool read_layouts(struct gt_job_file *file, struct gt_reader *reader)
 
 struct check {
     struct gt_scanner scanner;
+    struct gt_job_file *file;
+    struct gt_reader *reader; /* the first worker's, for the layouts */
     atomic_uint_least64_t claimed; /* chunks that some worker has taken on */
     atomic_uint_least64_t damaged;
     atomic_bool failed;
@@ -88,6 +90,8 @@ static void check_chunks(void *context, unsigned worker)
     struct check *check = context;
     struct gt_scanner scanner = check->scanner;
     struct gt_bytes payload = {0};
+    if (!worker && !read_layouts(check->file, check->reader))
+        check->failed = true;
     for (uint64_t number = 0, mine = check->claimed++;
          !payload.failed && gt_scanner_next(&scanner);) {
         if (scanner.header.type != GT_CHUNK_RECORDS || number++ != mine)
@@ -102,10 +106,11 @@ static void check_chunks(void *context, unsigned worker)
 }
 
 /* Several files are checked side by side already. Each worker reads every header, so few pay. */
-static bool count_damaged_records(struct gt_scanner scanner, bool is_alone,
-                                  uint64_t *damaged_places)
+static bool read_and_check(struct gt_job_file *file, struct gt_reader *reader, bool is_alone,
+                           uint64_t *damaged_places)
 {
-    struct check check = {scanner};
+    struct gt_scanner scanner = reader->scanner;
+    struct check check = {scanner, file, reader};
     size_t worthwhile = is_alone ? (scanner.end - scanner.offset) / BYTES_PER_CHECKER : 1;
     gt_run_workers(gt_workers_for(GT_MIN(worthwhile, MAX_CHECKERS)), check_chunks, &check);
     *damaged_places = check.damaged;
@@ -150,8 +155,7 @@ static bool examine(struct gt_job_file *file, size_t segment, bool is_alone)
     if (reader && segment != EVERY_SEGMENT)
         gt_reader_seek_segment(reader, segment);
     uint64_t damaged_records = 0;
-    bool fine = reader && count_damaged_records(reader->scanner, is_alone, &damaged_records) &&
-                read_layouts(file, reader) &&
+    bool fine = reader && read_and_check(file, reader, is_alone, &damaged_records) &&
                 state_facts(file, damaged_records + gt_reader_damaged_places(reader));
     gt_reader_destroy(reader);
     return fine || fail(file, strerror(ENOMEM));

@@ -316,15 +316,20 @@ bool gt_group_field_varies(const struct gt_group *group, const struct gt_field *
     return false;
 }
 
-const uint64_t *gt_group_values(const struct gt_group *group, const struct gt_field *field)
+struct gt_block_column *gt_group_column(const struct gt_group *group, const struct gt_field *field)
 {
     if (field->bits || field->count || field->selector)
         return NULL;
     for (unsigned i = 0; i < group->column_count; i++) {
-        const struct gt_block_column *entry = &group->columns[i];
-        if (entry->unpacked && entry->column.offset == field->offset &&
-            entry->column.size == field->size)
-            return entry->values;
+        struct gt_block_column *entry = &group->columns[i];
+        if (entry->column.offset == field->offset && entry->column.size == field->size)
+            return entry;
     }
     return NULL;
+}
+
+const uint64_t *gt_group_values(const struct gt_group *group, const struct gt_field *field)
+{
+    const struct gt_block_column *entry = gt_group_column(group, field);
+    return entry && entry->unpacked ? entry->values : NULL;
 }

@@ -65,6 +65,9 @@ bool gt_group_unpack_times(struct gt_block *block, struct gt_group *group,
 bool gt_group_field_varies(const struct gt_group *group, const struct gt_field *field);
 /* The unpacked column that is exactly `field`, or NULL. Values are not sign-extended. */
 const uint64_t *gt_group_values(const struct gt_group *group, const struct gt_field *field);
+/* The column that is exactly that field, or NULL. Until it is unpacked, its `values` may be pointed
+ * at other room for the group's rows. */
+struct gt_block_column *gt_group_column(const struct gt_group *group, const struct gt_field *field);
 
 /* Writes a row's unpacked columns over `record`, which has the layout's size. */
 static inline void gt_group_patch(const struct gt_group *group, size_t row, uint8_t *record)
