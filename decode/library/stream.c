@@ -30,6 +30,8 @@ struct stream {
     struct gt_bytes parts;   /* struct part */
     struct unended *unended; /* by file */
     struct gt_arena arena;
+    /* By worker. They pass from reader to reader, as new ones would fault their pages in. */
+    struct gt_block *blocks[GT_PIPELINE_MAX_THREADS];
 
     struct gt_pipeline pipeline;
     bool started;
@@ -88,8 +90,17 @@ static void decode_part(void *context, size_t index, unsigned worker)
     struct part *part = &GT_ITEMS(&stream->parts, struct part)[index];
     struct gt_visit visit;
     part->error = gt_visit_start(&visit, &stream->job->files[part->file]);
-    if (!part->error)
+    if (!stream->blocks[worker])
+        stream->blocks[worker] = calloc(1, sizeof(struct gt_block));
+    struct gt_block *block = stream->blocks[worker];
+    if (!block) {
+        part->error = ENOMEM;
+    } else if (!part->error) {
+        visit.reader->block = *block;
         part->error = read_segment(stream, part, visit.reader);
+        *block = visit.reader->block;
+        visit.reader->block = (struct gt_block){};
+    }
     gt_visit_end(&visit);
 }
 
@@ -173,6 +184,11 @@ static void destroy(struct stream *stream)
     }
     for (size_t i = 0; stream->unended && i < stream->job->file_count; i++)
         gt_bytes_free(&stream->unended[i].places);
+    for (size_t i = 0; i < GT_COUNT(stream->blocks); i++) {
+        if (stream->blocks[i])
+            gt_block_free(stream->blocks[i]);
+        free(stream->blocks[i]);
+    }
     free(stream->unended);
     gt_bytes_free(&stream->parts);
     gt_bytes_free(&stream->columns);
