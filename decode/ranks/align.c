@@ -164,7 +164,7 @@ struct gt_clock_fit *gt_align_job(struct gt_job *job)
     struct gt_ranks ranks = {job, &alone};
     if (gt_job_size(job) == 1)
         return gt_align_ranks(&ranks);
-    struct gt_clock_fit *fits = gt_ranks_load(&ranks, job) ? gt_align_ranks(&ranks) : NULL;
+    struct gt_clock_fit *fits = gt_ranks_load(&ranks, job, NULL) ? gt_align_ranks(&ranks) : NULL;
     gt_ranks_free(&ranks);
     return fits;
 }

@@ -1,4 +1,4 @@
-/* Puts a job's processes on one clock: that of its first process with collectives.
+/* Puts a job's processes on one clock: that of a reference process, usually its first.
  *
  * Processes of one host share a clock. Hosts are fitted to each other by the ends of their
  * collectives, which all ranks leave together. */

@@ -7,10 +7,12 @@
 #include "decode/analysis/loader.h"
 #include "decode/analysis/variety.h"
 #include "decode/parallel.h"
+#include "decode/ranks/align.h"
 
 struct pass {
     struct gt_job *job;
     struct gt_rank *ranks;
+    const struct gt_clock_fit *fits;
     atomic_size_t next;
     atomic_bool failed;
 };
@@ -18,6 +20,7 @@ struct pass {
 struct gatherer {
     const struct gt_query *query;
     const struct gt_trace *trace;
+    const struct gt_clock_fit *fit; /* or NULL */
     struct gt_keyed series;
     struct gt_bytes sums; /* struct gt_kernel_sum, by trait */
 };
@@ -49,6 +52,13 @@ static bool add_kernel(struct gatherer *gatherer, const struct gt_trait *kernel,
     return true;
 }
 
+static bool is_in_window(const struct gatherer *gatherer, uint64_t start, uint64_t end)
+{
+    const struct gt_clock_fit *fit = gatherer->fit;
+    return gt_query_overlaps(gatherer->query, fit ? gt_aligned_time(fit, start) : start,
+                             fit ? gt_aligned_time(fit, end) : end);
+}
+
 static bool add_columns(void *context, const struct gt_columns *columns)
 {
     struct gatherer *gatherer = context;
@@ -63,7 +73,7 @@ static bool add_columns(void *context, const struct gt_columns *columns)
             continue;
         if (trait->flags & GT_COMMUNICATES)
             fine = add_collective(gatherer, trait, (struct gt_collective){start, end});
-        else if (trait->flags & GT_PASSES && gt_query_overlaps(gatherer->query, start, end))
+        else if (trait->flags & GT_PASSES && is_in_window(gatherer, start, end))
             fine = add_kernel(gatherer, trait->by_name, end - start);
     }
     return fine;
@@ -101,9 +111,13 @@ static bool keep(struct gt_rank *rank, struct gatherer *gatherer)
     return !rank->kernels.failed;
 }
 
-static bool gather(struct gt_job *job, const struct gt_process *process, struct gt_rank *rank)
+static bool gather(const struct pass *pass, size_t index)
 {
-    struct gatherer gatherer = {job->query, &process->trace};
+    struct gt_job *job = pass->job;
+    const struct gt_process *process = gt_job_process(job, index);
+    struct gt_rank *rank = &pass->ranks[index];
+    struct gatherer gatherer = {job->query, &process->trace,
+                                pass->fits ? &pass->fits[index] : NULL};
     struct gt_loader loader = {job, GT_KERNELS, false, add_columns, &gatherer};
     struct gt_place *places = GT_ITEMS(&process->places, struct gt_place);
     bool fine = true;
@@ -123,16 +137,16 @@ static void work(void *context, unsigned worker)
 {
     struct pass *pass = context;
     for (size_t at; !pass->failed && (at = pass->next++) < gt_job_size(pass->job);)
-        if (!gather(pass->job, gt_job_process(pass->job, at), &pass->ranks[at]))
+        if (!gather(pass, at))
             pass->failed = true;
 }
 
-bool gt_ranks_load(struct gt_ranks *ranks, struct gt_job *job)
+bool gt_ranks_load(struct gt_ranks *ranks, struct gt_job *job, const struct gt_clock_fit *fits)
 {
     *ranks = (struct gt_ranks){job, calloc(gt_job_size(job), sizeof(struct gt_rank))};
     if (!ranks->each || !gt_limit_variety(job, GT_KERNELS))
         return false;
-    struct pass pass = {job, ranks->each};
+    struct pass pass = {job, ranks->each, fits};
     gt_run_workers(gt_workers_for(gt_job_size(job)), work, &pass);
     return !pass.failed;
 }

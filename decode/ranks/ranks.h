@@ -33,8 +33,11 @@ struct gt_ranks {
     struct gt_rank *each; /* by process */
 };
 
-/* False when memory runs out. Free them either way. */
-bool gt_ranks_load(struct gt_ranks *ranks, struct gt_job *job);
+struct gt_clock_fit;
+
+/* With `fits`, by process, the query's window is on the job's clock. False when memory runs out.
+ * Free them either way. */
+bool gt_ranks_load(struct gt_ranks *ranks, struct gt_job *job, const struct gt_clock_fit *fits);
 void gt_ranks_free(struct gt_ranks *ranks);
 
 static inline size_t gt_series_size(const struct gt_series *series)

@@ -268,6 +268,16 @@ def test_filters_choose_collectives_but_move_no_clock(work):
     assert 45 < part["collectives"] < 55
 
 
+def test_a_window_on_hosts_whose_clocks_are_far_apart(work):
+    planted.write(work.folder / "job", [Rank("a"), Rank("b", 7 * SECOND, gemm=1.3)])
+    window = ["--from", "200ms", "--to", "1s"]
+    [row] = report(work, *window)["kernels"]
+    assert (row["process"], row["name"]) == ("rank 1", "gemm")
+    assert row["count"] == pytest.approx(800 / 11.3, abs=2)
+    assert "misses 1 of 2 traces" in work.run(GTRACE, "report", *window, "job").stderr
+    assert not work.run(GTRACE, "report", "-r", "ranks", *window, "job").stderr
+
+
 def test_one_process_cannot_be_judged(work):
     planted.write(work.folder / "job", [Rank("a")], steps=10)
     assert report(work)["stragglers"] is None

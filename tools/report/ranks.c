@@ -67,13 +67,27 @@ static void judge(const struct gt_reporter *reporter, struct gt_rank_findings *f
                         gt_show_count(meetings).text, meetings == 1 ? "" : "s");
 }
 
+static bool moves_window(const struct gt_job *job, const struct gt_clock_fit *fits)
+{
+    bool moves = false;
+    for (size_t i = 0; job->query->filter.has_window && i < gt_job_size(job); i++)
+        moves |= fits[i].basis == GT_BY_COLLECTIVES;
+    return moves;
+}
+
 void gt_compare_ranks(struct gt_reporter *reporter, struct gt_rank_findings *findings)
 {
     struct gt_ranks ranks;
     *findings = (struct gt_rank_findings){0};
-    gt_check_memory(gt_ranks_load(&ranks, &reporter->job));
+    gt_check_memory(gt_ranks_load(&ranks, &reporter->job, NULL));
     findings->fits = gt_align_ranks(&ranks);
-    gt_check_memory(findings->fits && gt_find_stragglers(&ranks, findings->fits, &findings->found));
+    if (!findings->fits)
+        gt_die("out of memory");
+    if (moves_window(&reporter->job, findings->fits)) {
+        gt_ranks_free(&ranks);
+        gt_check_memory(gt_ranks_load(&ranks, &reporter->job, findings->fits));
+    }
+    gt_check_memory(gt_find_stragglers(&ranks, findings->fits, &findings->found));
     gt_ranks_free(&ranks);
     count_ranks(reporter, findings);
     findings->all_aligned =

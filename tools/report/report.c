@@ -231,6 +231,19 @@ static void keep_freed_memory(void)
     mallopt(M_TOP_PAD, GT_MIB(16));
 }
 
+/* Hosts' clocks can be far apart, and then totals would quietly be of only some ranks. */
+static void mention_missed_processes(const struct gt_job *job)
+{
+    size_t missed = 0;
+    for (size_t i = 0; i < gt_job_size(job); i++) {
+        struct gt_time_range time = gt_job_process(job, i)->trace.index.time;
+        missed += !gt_query_overlaps(job->query, time.first, time.last);
+    }
+    if (missed && missed < gt_job_size(job))
+        gt_say("note: the window misses %zu of %zu traces, going by each one's own clock", missed,
+               gt_job_size(job));
+}
+
 int gt_command_report(int argc, char **argv)
 {
     static const struct argp_child children[] = {{&gt_job_argp}, {0}};
@@ -266,6 +279,8 @@ int gt_command_report(int argc, char **argv)
     reporter->is_filtered = has_filters(query);
     reporter->process_names = gt_name_processes(&reporter->job);
     prepare_printer(reporter);
+    if (report->run != gt_report_ranks && report->run != gt_report_collectives)
+        mention_missed_processes(&reporter->job);
 
     gt_print_fact(&reporter->printer, "report", GT_TEXT(report->name));
     if (reporter->printer.format == GT_REPORT_HTML)
