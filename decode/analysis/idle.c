@@ -23,8 +23,8 @@ bool gt_find_gap(uint64_t *busy_until, const struct gt_event *work, const struct
         gap->cause = GT_GAP_LATE_HOST;
     else
         gap->cause = waited > latency ? GT_GAP_WAIT : GT_GAP_LAUNCH_LATENCY;
-    gap->range = gap->cause == GT_GAP_LATE_HOST && launch->has_lull ? launch->lull
-                                                                    : gt_scope_name(launch->scope);
+    bool was_elsewhere = gap->cause == GT_GAP_LATE_HOST && launch->has_lull;
+    gap->range = was_elsewhere ? gt_range_to_blame(launch, start) : gt_scope_name(launch->scope);
     return true;
 }
 

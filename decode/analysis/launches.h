@@ -15,6 +15,9 @@ struct gt_launch {
     struct gt_scope *scope;
     /* The range in which its thread spent longest at a stretch since the launch before. */
     const struct gt_trait *lull;
+    /* The same since its last sync or blocking copy returned, at `wait_end`, which may be 0. */
+    const struct gt_trait *lull_after_wait;
+    uint64_t wait_end;
     struct gt_host_counts before;
     struct gt_projection gpu; /* of the selected work */
     uint32_t graph;
@@ -23,6 +26,15 @@ struct gt_launch {
     bool follows_sync, nested;
     bool captured; /* into a graph, so it runs nothing */
 };
+
+/* The range that made the launch late for a device that was idle from `since`, or NULL. A wait that
+ * ended in the first half of that time was for the work before it, and is not to blame. */
+static inline const struct gt_trait *gt_range_to_blame(const struct gt_launch *launch,
+                                                       uint64_t since)
+{
+    uint64_t middle = since + gt_after(launch->start, since) / 2;
+    return launch->wait_end && launch->wait_end < middle ? launch->lull_after_wait : launch->lull;
+}
 
 /* Set the first two members, and zero the rest. */
 struct gt_launches {

@@ -11,13 +11,20 @@ enum {
     CACHE_LINE = 64,
 };
 
+/* The longest stretch that a thread spent in one range. */
+struct lull {
+    uint64_t length;
+    const struct gt_trait *range;
+};
+
 struct thread {
     struct gt_scope *scope;
     uint64_t call_end;
     uint64_t last_range_start;
+    uint64_t wait_end; /* when its last sync or blocking copy returned */
     /* Since its last launch: */
-    uint64_t scope_since, longest_lull;
-    const struct gt_trait *lull;
+    uint64_t scope_since;
+    struct lull lull, lull_after_wait;
     bool synced;
     bool capturing;
     bool leads;    /* it has opened a shared range, so it is nobody's helper */
@@ -78,12 +85,19 @@ static void on_launch_done(void *context, const struct gt_launch *launch)
         gt_scope_release(&replay->scopes, launch->scope);
 }
 
+static void keep_longer(struct lull *lull, uint64_t length, const struct gt_scope *scope)
+{
+    if (length > lull->length)
+        *lull = (struct lull){length, gt_scope_name(scope)};
+}
+
 static void end_stretch(struct thread *thread, uint64_t time)
 {
-    uint64_t length = gt_after(time, thread->scope_since);
-    if (length > thread->longest_lull && thread->scope_since) {
-        thread->longest_lull = length;
-        thread->lull = gt_scope_name(thread->scope);
+    uint64_t since = thread->scope_since;
+    if (since) {
+        keep_longer(&thread->lull, gt_after(time, since), thread->scope);
+        keep_longer(&thread->lull_after_wait, gt_after(time, GT_MAX(since, thread->wait_end)),
+                    thread->scope);
     }
     thread->scope_since = time;
 }
@@ -176,8 +190,10 @@ static void remember(struct replay *replay, struct thread *thread, const struct 
         .end = call->end,
         .call = call->trait,
         .scope = thread->scope,
-        .lull = thread->lull,
-        .has_lull = thread->longest_lull,
+        .lull = thread->lull.range,
+        .has_lull = thread->lull.length,
+        .lull_after_wait = thread->lull_after_wait.range,
+        .wait_end = thread->lull_after_wait.length ? thread->wait_end : 0,
         .before = replay->counts,
         .follows_sync = thread->synced,
         .nested = nested,
@@ -186,8 +202,7 @@ static void remember(struct replay *replay, struct thread *thread, const struct 
     if (thread->scope)
         thread->scope->references++;
     if (launches) {
-        thread->longest_lull = 0;
-        thread->lull = NULL;
+        thread->lull = thread->lull_after_wait = (struct lull){};
         thread->synced = false;
     }
 }
@@ -205,7 +220,11 @@ static void play_call(struct replay *replay, const struct gt_event *event)
         remember(replay, thread, event, call.nested);
     if (flags & GT_LAUNCHES && thread->scope && !thread->borrowed)
         take_lead(replay, thread);
-    thread->synced |= flags & GT_SYNCS && !call.nested;
+    if (flags & (GT_SYNCS | GT_BLOCKS) && !call.nested) {
+        thread->synced = true;
+        thread->wait_end = event->end;
+        thread->lull_after_wait = (struct lull){};
+    }
     if (flags & (GT_BEGINS_CAPTURE | GT_ENDS_CAPTURE))
         thread->capturing = flags & GT_BEGINS_CAPTURE && !(flags & GT_FAILED);
     if (!is_selected(replay, event, thread->scope))

@@ -162,3 +162,19 @@ def test_threads_with_steps_of_their_own_stay_apart(work):
     items = [span("step", 0, 10, thread=2), span("backward", 20, 60)]
     write(work.trace, items + launched("k", 1, 30, 35, 36, thread=2))
     assert rows(work, "range_kernels", "range name") == [(None, "k")]
+
+
+@pytest.mark.parametrize("wait", ["cudaStreamSynchronize", "cudaMemcpy"])
+@pytest.mark.parametrize(("gpu_done", "blamed"), [(5000, "load"), (100, "log")])
+def test_a_wait_is_blamed_for_a_gap_only_if_the_gpu_was_idle(work, wait, gpu_done, blamed):
+    items = launched("first", 1, 10, 20, gpu_done)
+    items += [span("log", 20, 5010), call(wait, 21, 5005, 2), span("load", 5020, 7000)]
+    write(work.trace, items + launched("second", 3, 7010, 7020, 7100))
+    assert rows(work, "gaps", "cause range") == [("late host", blamed)]
+
+
+@pytest.mark.parametrize(("name", "drains"), [("cudaMemcpy", True), ("cudaMemcpyAsync", False)])
+def test_a_blocking_copy_drains_the_gpu_as_a_sync_does(work, name, drains):
+    items = [*launched("first", 1, 10, 20, 500), call(name, 20, 510, 2), copy(500, 505, 2)]
+    write(work.trace, items + launched("second", 3, 700, 705, 900))
+    assert (("draining_syncs", 200_000) in rows(work, "advice", "finding cost_ns")) == drains

@@ -163,9 +163,10 @@ static void occupy(struct meter *meter, const struct gt_event *work, const struc
     measures->amounts[GT_IDLE_TIME][part] += gap;
     measures->amounts[GT_BUSY_TIME][part] +=
         gt_union_add(&device->busy, (struct gt_time_range){work->start, work->end});
-    /* After a sync, the longest lull may be that wait, during which the GPU was busy. */
-    if (launch && launch->lull && !launch->follows_sync && gap >= TELLING_GAP)
-        credit(measures, (struct gt_source_sums){GT_IDLE_TIME, NULL, launch->lull}, part, gap);
+    const struct gt_trait *range =
+        launch && gap >= TELLING_GAP ? gt_range_to_blame(launch, work->start - gap) : NULL;
+    if (range)
+        credit(measures, (struct gt_source_sums){GT_IDLE_TIME, NULL, range}, part, gap);
 }
 
 static inline uint64_t rounded(uint64_t duration)
