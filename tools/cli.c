@@ -1,6 +1,7 @@
 #include "tools/cli.h"
 
 #include <errno.h>
+#include <glob.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdarg.h>
@@ -8,6 +9,7 @@
 #include <strings.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "decode/clocks.h"
 #include "decode/folder.h"
@@ -134,11 +136,43 @@ void gt_inspect(struct gt_trace *trace)
     inspect_contents(trace);
 }
 
+/* Looks for `path`'s first `size` bytes, followed by what `pattern` matches. */
+static bool find_beside(const char *path, size_t size, const char *pattern, char found[PATH_MAX])
+{
+    glob_t matches = {};
+    bool any = snprintf(found, PATH_MAX, "%.*s%s", (int)size, path, pattern) < PATH_MAX &&
+               !glob(found, 0, NULL, &matches);
+    if (any)
+        snprintf(found, PATH_MAX, "%s", matches.gl_pathv[0]);
+    globfree(&matches);
+    return any;
+}
+
+/* Dies of a trace that did not open, with what the user may have meant. */
+[[noreturn]] static void refuse_trace(const char *path, const struct gt_error *error)
+{
+    char found[PATH_MAX];
+    const char *name = basename(path), *extension = strstr(name, ".gtrace");
+    size_t size = strlen(path);
+    if (gt_is_folder(path) &&
+        find_beside(path, size - (path[size - 1] == '/'), "/*/*.gtrace", found))
+        gt_die("%s: %s; name folders inside it, such as %.*s", path, error->text,
+               (int)(basename(found) - found), found);
+    bool exists = !access(path, F_OK);
+    if (!exists && extension &&
+        find_beside(path, (size_t)(extension - path), ".rank*.gtrace", found))
+        gt_die("%s: %s; each rank has its own, such as %s, and their folder stands for all", path,
+               error->text, found);
+    if (exists && !extension && (strstr(name, ".json") || strstr(name, ".sqlite")))
+        gt_die("%s: %s; `gtrace import` converts other profilers' traces", path, error->text);
+    gt_die("%s: %s", path, error->text);
+}
+
 void gt_open_or_die(struct gt_trace *trace, const char *path)
 {
     struct gt_error error;
     if (!gt_trace_open(trace, path, &error))
-        gt_die("%s: %s", path, error.text);
+        refuse_trace(path, &error);
     gt_inspect(trace);
 }
 
@@ -153,14 +187,14 @@ struct gt_trace *gt_open_all_or_die(const char *path, size_t *count)
     if (!getrlimit(RLIMIT_NOFILE, &files) && files.rlim_cur < files.rlim_max)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     if (!gt_list_traces(path, &paths, &error))
-        gt_die("%s: %s", path, error.text);
+        refuse_trace(path, &error);
     *count = gt_string_list_count(&paths);
     traces = calloc(*count, sizeof(*traces));
     gt_check_memory(traces);
     auto open_trace = *count > 1 ? gt_trace_open_member : gt_trace_open;
     for (uint32_t i = 0; i < *count; i++) {
         if (!open_trace(&traces[i], gt_listed_path(&paths, i), &error))
-            gt_die("%s: %s", gt_listed_path(&paths, i), error.text);
+            refuse_trace(gt_listed_path(&paths, i), &error);
         (gt_is_folder(path) ? inspect_contents : gt_inspect)(&traces[i]);
     }
     gt_string_list_free(&paths);

@@ -303,3 +303,19 @@ def test_study_on_generated_workloads(work, unsanitized):
 def test_study_on_a_published_workload(work, real_data, unsanitized):
     residuals = study.real_residuals(work, real_data.data_folder())
     check_study(work, study.baseline_of(work, "resnet_run_a"), residuals, lambda case: 500)
+
+
+@pytest.mark.parametrize(("base", "metric"), [(PLAIN, "step_time"), (UNMARKED, "idle_time")])
+def test_a_pass_does_not_hide_a_much_slower_host(work, base, metric):
+    slow = replace(base, pause_us=3000)
+    assert f"--gate {metric} makes it count" in " ".join(
+        compare(work, base, slow, status=0)["notes"]
+    )
+    gated = diff(work, "base", "head", "--gate", metric, status=1)
+    same = diff(work, "base", "base", status=0)
+    assert not any("--gate" in note for note in gated["notes"] + same["notes"])
+
+
+def test_idle_time_after_a_sync_names_the_range_that_followed(work):
+    result = compare(work, PLAIN, Program(pause_us=3000), "--gate", "idle_time", status=1)
+    assert '"load"' in item(result, "idle_time")["explanation"]

@@ -386,3 +386,15 @@ def test_a_slow_import_shows_progress_on_a_terminal(work):
     os.close(screen)
     assert process.returncode == 0
     assert shown.startswith(b"read 32,768 records\x1b[K\r")
+
+
+def test_several_sources_go_into_one_folder(work):
+    for name in ("a.json", "b.json"):
+        samples.write_json(work.folder / name, samples.kineto())
+    work.run(harness.GTRACE, "import", "a.json", "-o", "alone.gtrace")
+    work.run(harness.GTRACE, "import", "a.json", "b.json", "-o", "job")
+    alone = (work.folder / "alone.gtrace").read_bytes()
+    written = {path.name: path.read_bytes() for path in (work.folder / "job").iterdir()}
+    assert written == {"a.gtrace": alone, "b.gtrace": alone}
+    work.run(harness.GTRACE, "import", "a.json", "absent.json", "b.json", "-o", "cut", status=2)
+    assert os.listdir(work.folder / "cut") == ["a.gtrace"]

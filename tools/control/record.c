@@ -82,21 +82,36 @@ static error_t parse(int key, char *argument, struct argp_state *state)
     return 0;
 }
 
+/* The parts of --help, each by its first flag in the table of settings. */
+static const struct {
+    const char *flag, *heading;
+} parts[] = {
+    {"stacks", "Call stacks and CPU samples:"},
+    {"delay", "Recording only part of a run:"},
+    {"rotate-size", "Rotation:"},
+    {"api", "CUPTI's options:"},
+    {"flush-period", "The library itself:"},
+};
+
 static void parse_arguments(int argc, char **argv, struct arguments *arguments)
 {
     static char helps[GT_MAX_SETTINGS][400];
-    struct argp_option options[GT_MAX_SETTINGS + 3] = {
+    struct argp_option options[GT_MAX_SETTINGS + GT_COUNT(parts) + 3] = {
         {"no-preload", OPTION_NO_PRELOAD, NULL, 0, "Do not add the library to LD_PRELOAD"},
         {"repeat", OPTION_REPEAT, "N", 0,
          "Run it N times for gtrace diff, into run-1, run-2... under the folder given with -o "
          "(default runs), which must be empty"}};
+    struct argp_option *next = options + 2;
     for (size_t i = 0; i < gt_setting_count; i++) {
         const struct gt_setting *setting = &gt_setting_table[i];
-        bool has_default = setting->value_name && *setting->fallback;
+        for (size_t part = 0; part < GT_COUNT(parts); part++)
+            if (!strcmp(setting->flag, parts[part].flag))
+                *next++ = (struct argp_option){.doc = parts[part].heading};
+        bool has_default =
+            setting->value_name && *setting->fallback && strcmp(setting->fallback, "default") != 0;
         snprintf(helps[i], sizeof(helps[i]), "%s (%s%s%s)", setting->help, setting->variable,
                  has_default ? "; default " : "", has_default ? setting->fallback : "");
-        options[i + 2] =
-            (struct argp_option){setting->flag, key_of(i), setting->value_name, 0, helps[i]};
+        *next++ = (struct argp_option){setting->flag, key_of(i), setting->value_name, 0, helps[i]};
     }
     struct argp argp = {
         .options = options,

@@ -3,7 +3,7 @@
 #include "tools/commands.h"
 #include "tools/diff/baseline_file.h"
 #include "tools/diff/runs.h"
-#include "tools/diff/saving.h"
+#include "tools/saving.h"
 
 /* Static, so that all of it stays reachable when the command dies. */
 static struct {

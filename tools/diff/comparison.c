@@ -3,7 +3,10 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "tools/diff/wording.h"
+
 #define MAX_FIRST_STEP_BIAS 0.005
+#define NOTABLE_SLOWDOWN 0.2
 
 static void check_sides(struct gt_comparison *comparison)
 {
@@ -111,6 +114,26 @@ static void ask_for_runs(struct gt_comparison *comparison)
               needed, (size_t)gt_after(needed, sizes.base), (size_t)gt_after(needed, sizes.head));
 }
 
+/* A pass must not hide that the host made the program much slower. */
+static void mention_ungated_slowdown(struct gt_comparison *comparison)
+{
+    const struct gt_item *steps = &comparison->metrics[GT_STEP_TIME];
+    const struct gt_item *item = gt_is_measured(steps) ? steps : &comparison->metrics[GT_IDLE_TIME];
+    double whole = item->amount.means[GT_BASE];
+    if (item != steps)
+        whole += comparison->metrics[GT_BUSY_TIME].amount.means[GT_BASE];
+    if (item->gated || item->rule.gate == GT_GATE_NO ||
+        gt_added(&item->amount) <= NOTABLE_SLOWDOWN * whole)
+        return;
+    GT_REMARK(comparison, notes,
+              "%s rose from %s to %s, but gates by default only with five steady runs a side. "
+              "--gate %s makes it count.",
+              gt_metrics[item->metric].title,
+              gt_show_amount(item->amount.means[GT_BASE], GT_UNIT_TIME).text,
+              gt_show_amount(item->amount.means[GT_HEAD], GT_UNIT_TIME).text,
+              gt_metrics[item->metric].key);
+}
+
 void gt_compare(struct gt_comparison *comparison)
 {
     check_sides(comparison);
@@ -127,6 +150,8 @@ void gt_compare(struct gt_comparison *comparison)
     size_t regressions = list_findings(comparison, GT_REGRESSED);
     if (list_findings(comparison, GT_UNDECIDED) && !regressions)
         ask_for_runs(comparison);
+    if (!regressions && !comparison->obstacles.count)
+        mention_ungated_slowdown(comparison);
     gt_explain(comparison);
     if (comparison->obstacles.count)
         comparison->verdict = GT_VERDICT_CANNOT_JUDGE;

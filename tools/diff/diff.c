@@ -1,6 +1,5 @@
 /* gtrace diff: its options, and where its output goes. */
 #include <stdlib.h>
-#include <strings.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -8,7 +7,7 @@
 #include "tools/commands.h"
 #include "tools/diff/formats.h"
 #include "tools/diff/runs.h"
-#include "tools/diff/saving.h"
+#include "tools/saving.h"
 
 enum {
     OPTION_BASE = 0x200,
@@ -30,7 +29,7 @@ enum format {
 };
 
 static const char *const format_names[] = {"table", "markdown", "json", "junit", "html", NULL};
-static const char *const extensions[] = {".txt", ".md", ".json", ".xml", ".html"};
+static const char *const extensions[] = {".txt", ".md", ".json", ".xml", ".html", NULL};
 
 /* Static, so that all of it stays reachable when the command dies. */
 static struct {
@@ -130,13 +129,9 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 
 static enum format format_of(const char *path)
 {
-    const char *extension = strrchr(path, '.');
     if (chosen.format != FORMAT_COUNT)
         return chosen.format;
-    for (enum format format = 0; extension && format < FORMAT_COUNT; format++)
-        if (!strcasecmp(extension, extensions[format]))
-            return format;
-    gt_die("the name %s does not tell its format; give --format", path);
+    return gt_choose_by_extension(path, extensions);
 }
 
 static void check_output(const char *path)

@@ -56,9 +56,11 @@ static void put_calls(struct gt_bytes *out, const struct gt_item *item, const ch
 {
     struct gt_sample call = gt_call_times(item);
     if (item->cause == GT_NEW_KERNEL) {
-        gt_bytes_printf(out, "A new kernel: %s calls per %s, of %s each.",
-                        gt_show_amount(item->calls.means[GT_HEAD], GT_UNIT_COUNT).text, footing,
-                        gt_show_amount(call.means[GT_HEAD], GT_UNIT_TIME).text);
+        bool once = item->calls.means[GT_HEAD] == 1;
+        gt_bytes_printf(
+            out, "A new kernel: %s call%s per %s, of %s%s.",
+            gt_show_amount(item->calls.means[GT_HEAD], GT_UNIT_COUNT).text, once ? "" : "s",
+            footing, gt_show_amount(call.means[GT_HEAD], GT_UNIT_TIME).text, once ? "" : " each");
         return;
     }
     if (item->cause == GT_MORE_CALLS) {

@@ -32,7 +32,6 @@ gtrace_sources += files(
   'measure.c',
   'outline.c',
   'runs.c',
-  'saving.c',
 )
 
 if get_option('tests')

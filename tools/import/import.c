@@ -11,7 +11,9 @@
 #define SORT_BUDGET GT_MIB(16)
 
 struct arguments {
-    const char *source, *output;
+    char **sources;
+    int count;
+    const char *output;
 };
 
 static error_t parse(int key, char *argument, struct argp_state *state)
@@ -21,10 +23,9 @@ static error_t parse(int key, char *argument, struct argp_state *state)
         gt_die("-o needs a name");
     else if (key == 'o')
         arguments->output = argument;
-    else if (key == ARGP_KEY_ARG && !arguments->source)
-        arguments->source = argument;
-    else if (key == ARGP_KEY_ARG)
-        gt_die("import one file at a time; name the output with -o");
+    else if (key == ARGP_KEY_ARGS)
+        *arguments = (struct arguments){state->argv + state->next, state->argc - state->next,
+                                        arguments->output};
     else if (key == ARGP_KEY_NO_ARGS)
         gt_die("name the file to import");
     else
@@ -34,19 +35,21 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 
 static const struct argp argp = {
     .options = (const struct argp_option[]){{"output", 'o', "OUT", 0,
-                                             "The trace to write, or the folder for a source with "
-                                             "several processes (default: FILE's name with "
+                                             "The trace to write, or the folder for several "
+                                             "sources or processes (default: FILE's name with "
                                              ".gtrace, in this folder)"},
                                             {0}},
     .parser = parse,
-    .args_doc = "FILE",
+    .args_doc = "FILE...",
     .doc = "Convert another profiler's trace: an Nsight Systems SQLite export, PyTorch/Kineto JSON "
            "or rocprofv3 JSON, plain or packed with gzip, xz or zstd.\v"
-           "Example:\n  gtrace import worker0.pt.trace.json.gz -o worker0.gtrace\n\n"
+           "Examples:\n  gtrace import worker0.pt.trace.json.gz -o worker0.gtrace\n"
+           "  gtrace import worker*.pt.trace.json.gz -o job/\n\n"
            "Exit status: 0 fine, 2 bad usage or input, or the output exists.",
 };
 
-static void name_after(const char *source, char name[PATH_MAX])
+/* `folder` may be NULL. */
+static void name_after(const char *source, const char *folder, char name[PATH_MAX])
 {
     static const char *const endings[] = {".gz", ".xz", ".zst", ".json", ".sqlite"};
     const char *file = basename(source);
@@ -56,7 +59,10 @@ static void name_after(const char *source, char name[PATH_MAX])
         if (stem > size && !memcmp(file + stem - size, endings[i], size))
             stem -= size;
     }
-    snprintf(name, PATH_MAX, "%.*s.gtrace", (int)stem, file);
+    const char *slash = folder && folder[strlen(folder) - 1] != '/' ? "/" : "";
+    if (snprintf(name, PATH_MAX, "%s%s%.*s.gtrace", folder ? folder : "", slash, (int)stem, file) >=
+        PATH_MAX)
+        gt_die("the output's name is too long");
 }
 
 static int largest_first(const void *first, const void *second)
@@ -80,23 +86,18 @@ static void say_left_out(struct gt_collection *collection)
     gt_bytes_free(&line);
 }
 
-int gt_command_import(int argc, char **argv)
+static bool import(const char *source, const char *output)
 {
-    struct arguments arguments = {0};
     struct gt_input input;
     struct gt_collection collection;
-    char default_name[PATH_MAX];
-    gt_parse_arguments(&argp, argc, argv, 0, &arguments);
-    name_after(arguments.source, default_name);
-    const char *output = arguments.output ? arguments.output : default_name;
     gt_refuse_existing(output);
 
-    gt_input_open(&input, strcmp(arguments.source, "-") ? arguments.source : "/dev/stdin");
+    gt_input_open(&input, strcmp(source, "-") ? source : "/dev/stdin");
     gt_collection_start(&collection, &input, SORT_BUDGET);
     gt_read_source(&collection);
     gt_input_close(&input);
     if (gt_input_failed(&input)) {
-        gt_say("cannot import %s: %s", arguments.source, input.error);
+        gt_say("cannot import %s: %s", source, input.error);
     } else {
         int64_t moved = gt_collection_move_off_zero(&collection);
         gt_write_collection(&collection, output);
@@ -105,5 +106,20 @@ int gt_command_import(int argc, char **argv)
         say_left_out(&collection);
     }
     gt_collection_free(&collection);
-    return gt_input_failed(&input) ? GT_EXIT_BAD_INPUT : GT_EXIT_OK;
+    return !gt_input_failed(&input);
+}
+
+int gt_command_import(int argc, char **argv)
+{
+    struct arguments arguments = {};
+    char name[PATH_MAX];
+    gt_parse_arguments(&argp, argc, argv, 0, &arguments);
+    if (arguments.count == 1 && arguments.output)
+        return import(*arguments.sources, arguments.output) ? GT_EXIT_OK : GT_EXIT_BAD_INPUT;
+    for (int i = 0; i < arguments.count; i++) {
+        name_after(arguments.sources[i], arguments.output, name);
+        if (!import(arguments.sources[i], name))
+            return GT_EXIT_BAD_INPUT;
+    }
+    return GT_EXIT_OK;
 }

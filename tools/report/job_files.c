@@ -34,6 +34,31 @@ void gt_add_traces(struct gt_job *job, const char *path)
     free(traces);
 }
 
+void gt_mention_separate_runs(const struct gt_job *job)
+{
+    struct gt_string_set ranks = {};
+    const struct gt_trace **firsts = calloc(gt_job_size(job), sizeof(void *));
+    gt_check_memory(firsts);
+    for (size_t i = 0; i < gt_job_size(job); i++) {
+        const struct gt_trace *trace = &gt_job_process(job, i)->trace;
+        const char *rank = gt_metadata_find(&trace->metadata, "rank");
+        if (!rank || !trace->index.time.last)
+            continue;
+        uint32_t id = gt_string_set_add(&ranks, rank, strlen(rank), NULL);
+        gt_check_memory(id != GT_NO_ID);
+        const struct gt_trace *first = firsts[id] = firsts[id] ? firsts[id] : trace;
+        if (first->index.time.last < trace->index.time.first ||
+            trace->index.time.last < first->index.time.first) {
+            gt_say("note: %s and %s are both rank %s, at different times; if they are of "
+                   "separate runs, name the files of one",
+                   first->path, trace->path, rank);
+            break;
+        }
+    }
+    free(firsts);
+    gt_string_set_free(&ranks);
+}
+
 enum naming {
     BY_RANK,
     BY_FILE_NAME,

@@ -52,5 +52,6 @@ void gt_open_job(struct gt_job *job, struct gt_query *query, const struct gt_job
     gt_job_start(job, query);
     for (int i = 0; i < options->path_count; i++)
         gt_add_traces(job, options->paths[i]);
+    gt_mention_separate_runs(job);
     job->progress = isatty(STDERR_FILENO) ? gt_progress_show : NULL;
 }

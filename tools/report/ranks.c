@@ -196,6 +196,16 @@ void gt_print_excesses(struct gt_reporter *reporter, struct gt_section section,
     }
 }
 
+static void point_to_host(struct gt_reporter *reporter, const struct gt_rank_findings *findings)
+{
+    size_t process = 0;
+    while (!gt_lateness_of(findings, process)->is_straggler)
+        process++;
+    gt_print_note(&reporter->printer,
+                  "No kernel takes longer there. For what the host did: gtrace report -r idle %s",
+                  gt_job_process(&reporter->job, process)->trace.path);
+}
+
 void gt_report_ranks(struct gt_reporter *reporter)
 {
     struct gt_printer *printer = &reporter->printer;
@@ -221,6 +231,9 @@ void gt_report_ranks(struct gt_reporter *reporter)
             reporter, (struct gt_section){"kernels", "Kernels that take longer there"}, &findings);
         gt_table_end(printer);
     }
+    if (gt_is_for_people(printer) && findings.stragglers && !findings.found.excesses.size &&
+        !reporter->is_filtered)
+        point_to_host(reporter, &findings);
     gt_rank_findings_free(&findings);
 }
 

@@ -10,6 +10,7 @@
 #include "tools/report/job_files.h"
 #include "tools/report/job_options.h"
 #include "tools/report/reports.h"
+#include "tools/saving.h"
 #include "writer/base/units.h"
 
 enum {
@@ -46,6 +47,8 @@ static const struct report {
 /* Static, so that all of it stays reachable when the command dies. */
 static struct {
     const struct report *report;
+    const char *output;
+    bool format_given;
     struct gt_job_options input;
     struct gt_query query;
     struct gt_reporter reporter;
@@ -54,6 +57,9 @@ static struct {
 static const struct argp_option options[] = {
     {"report", 'r', "NAME", 0, "One of the reports below"},
     {"format", 'f', "FORMAT", 0, "table (the default), csv, json, markdown or html"},
+    {"output", 'o', "FILE", 0,
+     "Write this file, in the format given or that of its extension: .txt, .csv, .json, .md or "
+     ".html"},
     {"limit", 'l', "N", 0,
      "At most N rows, or 0 for all. The default is 40 on a terminal, else all"},
     {"names", OPTION_NAMES, "FORM", 0, "Group and show kernels by short, full or mangled name"},
@@ -79,6 +85,7 @@ static const struct report *find_report(const char *name)
 static error_t parse(int key, char *argument, struct argp_state *state)
 {
     static const char *const formats[] = {"table", "csv", "json", "markdown", "html", NULL};
+    static const char *const extensions[] = {".txt", ".csv", ".json", ".md", ".html", NULL};
     static const char *const namings[] = {"full", "short", "mangled", NULL};
     struct gt_printer *printer = &chosen.reporter.printer;
     struct gt_query *query = &chosen.query;
@@ -93,6 +100,12 @@ static error_t parse(int key, char *argument, struct argp_state *state)
         return 0;
     case 'f':
         printer->format = gt_choose("--format", argument, formats);
+        chosen.format_given = true;
+        return 0;
+    case 'o':
+        if (chosen.output)
+            gt_die("give one --output at a time");
+        chosen.output = argument;
         return 0;
     case 'l':
         if (!gt_parse_count(argument, &printer->limit))
@@ -114,6 +127,10 @@ static error_t parse(int key, char *argument, struct argp_state *state)
         return 0;
     case OPTION_STEP:
         gt_check_memory(gt_filter_add_name(&query->steps, argument));
+        return 0;
+    case ARGP_KEY_SUCCESS:
+        if (chosen.output && !chosen.format_given && strcmp(chosen.output, "-") != 0)
+            printer->format = gt_choose_by_extension(chosen.output, extensions);
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -184,7 +201,7 @@ static void prepare_printer(struct gt_reporter *reporter)
     printer->origin = reporter->job.time.first;
     printer->one_process = gt_job_size(&reporter->job) == 1;
     if (printer->format == GT_REPORT_HTML && isatty(STDOUT_FILENO))
-        gt_die("a page is not for the terminal; add > report.html");
+        gt_die("a page is not for the terminal; add -o report.html");
     if (printer->format != GT_REPORT_TABLE)
         return;
     printer->width = terminal_width();
@@ -256,7 +273,7 @@ int gt_command_report(int argc, char **argv)
         "  gtrace report trace.gtrace\n"
         "  gtrace report --report kernels --range forward --format csv trace.gtrace\n"
         "  gtrace report --report ranks traces/\n"
-        "  gtrace report --format html trace.gtrace > trace.html\n\n"
+        "  gtrace report trace.gtrace -o trace.html\n\n"
         "Exit status: 0 fine, 2 bad usage or input, 3 a trace is not complete.",
         children,
         list_reports};
@@ -278,6 +295,7 @@ int gt_command_report(int argc, char **argv)
     refuse_needless_filters(report, query);
     reporter->is_filtered = has_filters(query);
     reporter->process_names = gt_name_processes(&reporter->job);
+    gt_begin_saving(chosen.output);
     prepare_printer(reporter);
     if (report->run != gt_report_ranks && report->run != gt_report_collectives)
         mention_missed_processes(&reporter->job);
@@ -288,6 +306,7 @@ int gt_command_report(int argc, char **argv)
     else
         report->run(reporter);
     enum gt_exit status = finish(reporter);
+    gt_end_saving();
     gt_filter_free(&reporter->skipped_frames);
     free(reporter->process_names);
     gt_job_free(&reporter->job);

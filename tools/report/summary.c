@@ -67,6 +67,8 @@ void gt_report_summary(struct gt_reporter *reporter)
     gt_table_end(printer);
     gt_print_findings(reporter, (struct gt_section){"advice", "Advice"}, &advice);
     gt_table_end(printer);
+    if (gt_is_for_people(printer) && gt_job_size(&reporter->job) > 1)
+        gt_print_note(printer, "-r ranks says whether one process holds up the others.");
     gt_timeline_free(&timeline);
     gt_totals_free(&totals);
 }

@@ -1,9 +1,10 @@
-#include "tools/diff/saving.h"
+#include "tools/saving.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -63,6 +64,15 @@ void gt_end_saving(void)
         gt_die("cannot write %s: %s", saving.path, strerror(errno));
     close(saving.real_output);
     saving.path = NULL;
+}
+
+int gt_choose_by_extension(const char *path, const char *const *extensions)
+{
+    const char *extension = strrchr(path, '.');
+    for (int i = 0; extension && extensions[i]; i++)
+        if (!strcasecmp(extension, extensions[i]))
+            return i;
+    gt_die("the name %s does not tell its format; give --format", path);
 }
 
 bool gt_is_same_file(const char *first, const char *second)
