@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "decode/fields.h"
 #include "decode/reader.h"
 
 /* A trace can hold any number of distinct texts, and a summary cannot. */
@@ -26,12 +27,6 @@ static bool tally(struct gt_tally *tally, struct gt_view name, uint64_t count)
         return false;
     GT_ITEMS(&tally->counts, uint64_t)[id] += count;
     return true;
-}
-
-static uint64_t number(const struct gt_layout *layout, const char *name, const uint8_t *record)
-{
-    const struct gt_field *field = gt_layout_find(layout, name);
-    return field ? gt_field_value(field, record) : 0;
 }
 
 static struct gt_view text(const struct gt_reader *reader, const struct gt_layout *layout,
@@ -69,7 +64,7 @@ static bool look_at_record(struct gt_census *census, const struct gt_reader *rea
                            const struct gt_layout *layout, const uint8_t *record)
 {
     if (!strcmp(layout->name, "device"))
-        return note_device(census, number(layout, "id", record),
+        return note_device(census, gt_number_named(layout, "id", record),
                            text(reader, layout, "name", record));
     if (!strcmp(layout->name, "metadata")) {
         struct gt_view value = text(reader, layout, "value", record);
@@ -78,12 +73,12 @@ static bool look_at_record(struct gt_census *census, const struct gt_reader *rea
     }
     if (!strcmp(layout->name, "loss"))
         return tally(&census->losses, text(reader, layout, "cause", record),
-                     number(layout, "count", record));
+                     gt_number_named(layout, "count", record));
     if (!strcmp(layout->name, "warning"))
         return tally(&census->warnings, text(reader, layout, "message", record), 1);
     if (!strcmp(layout->name, "stall")) {
-        census->stalls += number(layout, "count", record);
-        census->stalled_ns += number(layout, "waited_ns", record);
+        census->stalls += gt_number_named(layout, "count", record);
+        census->stalled_ns += gt_number_named(layout, "waited_ns", record);
     }
     return true;
 }

@@ -1,5 +1,6 @@
 #include "decode/clocks.h"
 
+#include "decode/numbers.h"
 #include "decode/reader.h"
 #include "writer/base/units.h"
 
@@ -56,15 +57,10 @@ static void vote(struct survey *survey, const struct gt_layout *layout, struct g
     era->sample = span.first;
 }
 
-static uint64_t distance(uint64_t a, uint64_t b)
-{
-    return a < b ? b - a : a - b;
-}
-
 static void judge(struct survey *survey, const struct gt_layout *layout, struct gt_time_range span)
 {
-    if (distance(span.first, survey->reference) > YEAR ||
-        distance(span.last, survey->reference) > YEAR)
+    if (gt_distance(span.first, survey->reference) > YEAR ||
+        gt_distance(span.last, survey->reference) > YEAR)
         survey->wrong++;
     else
         gt_time_range_widen(&survey->right, span);

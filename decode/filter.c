@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <strings.h>
 
+#include "decode/numbers.h"
 #include "decode/open_ranges.h"
 
 enum verdict {
@@ -28,6 +29,15 @@ bool gt_filter_add_name(struct gt_filter *filter, const char *pattern)
     return added;
 }
 
+bool gt_matches_patterns(const struct gt_filter *filter, const char *name)
+{
+    const struct gt_string_list *patterns = &filter->name_patterns;
+    for (uint32_t i = 0; i < gt_string_list_count(patterns); i++)
+        if (!fnmatch((const char *)gt_string_list_get(patterns, i).data, name, FNM_CASEFOLD))
+            return true;
+    return false;
+}
+
 void gt_filter_free(struct gt_filter *filter)
 {
     gt_string_list_free(&filter->kinds);
@@ -44,7 +54,7 @@ static struct tested_fields tested_fields(const struct gt_filter *filter,
                                           const struct gt_layout *layout)
 {
     struct tested_fields fields = {0};
-    if (gt_string_list_count(&filter->name_patterns))
+    if (gt_has_patterns(filter))
         fields.name = gt_layout_find(layout, "name");
     if (filter->streams.size)
         fields.stream = gt_layout_find(layout, "stream_id");
@@ -53,7 +63,7 @@ static struct tested_fields tested_fields(const struct gt_filter *filter,
     return fields;
 }
 
-bool gt_kind_matches(const char *kind, const struct gt_layout *layout)
+static bool kind_matches(const char *kind, const struct gt_layout *layout)
 {
     /* Nobody who asks for kernels, copies or ranges means to leave these variants out. */
     return !strcasecmp(kind, layout->name) ||
@@ -79,23 +89,28 @@ void gt_filter_find_kinds(const struct gt_filter *filter, const struct gt_layout
                           bool *found)
 {
     for (uint32_t i = 0; i < gt_string_list_count(&filter->kinds); i++)
-        found[i] |= gt_kind_matches(kind_at(filter, i), layout);
+        found[i] |= kind_matches(kind_at(filter, i), layout);
+}
+
+bool gt_matches_kinds(const struct gt_filter *filter, const struct gt_layout *layout)
+{
+    for (uint32_t i = 0; i < gt_string_list_count(&filter->kinds); i++)
+        if (kind_matches(kind_at(filter, i), layout))
+            return true;
+    return false;
 }
 
 static bool admits_kind(const struct gt_filter *filter, const struct gt_layout *layout)
 {
-    uint32_t count = gt_string_list_count(&filter->kinds);
-    for (uint32_t i = 0; i < count; i++)
-        if (gt_kind_matches(kind_at(filter, i), layout))
-            return true;
-    return !count && (layout->category != GT_CATEGORY_NOTE || strcmp(layout->name, "clock") != 0);
+    if (gt_string_list_count(&filter->kinds))
+        return gt_matches_kinds(filter, layout);
+    return layout->category != GT_CATEGORY_NOTE || strcmp(layout->name, "clock") != 0;
 }
 
 bool gt_filter_admits_layout(const struct gt_filter *filter, const struct gt_layout *layout)
 {
     struct tested_fields fields = tested_fields(filter, layout);
-    return admits_kind(filter, layout) &&
-           (fields.name || !gt_string_list_count(&filter->name_patterns)) &&
+    return admits_kind(filter, layout) && (fields.name || !gt_has_patterns(filter)) &&
            (fields.stream || !filter->streams.size) && (fields.start || !filter->has_window);
 }
 
@@ -127,11 +142,7 @@ static bool text_matches(const struct gt_filter *filter, struct gt_view name)
         text = memcpy(copy, name.data, name.size);
         copy[name.size] = '\0';
     }
-    for (uint32_t i = 0; text && i < gt_string_list_count(&filter->name_patterns); i++)
-        if (!fnmatch((const char *)gt_string_list_get(&filter->name_patterns, i).data, text,
-                     FNM_CASEFOLD))
-            return true;
-    return false;
+    return text && gt_matches_patterns(filter, text);
 }
 
 static bool name_passes(struct gt_selection *selection, const struct gt_field *field,
@@ -150,19 +161,12 @@ static bool name_passes(struct gt_selection *selection, const struct gt_field *f
     return *verdict == PASSES;
 }
 
-static bool stream_passes(const struct gt_filter *filter, uint64_t stream)
-{
-    for (size_t i = 0; i < GT_ITEM_COUNT(&filter->streams, uint64_t); i++)
-        if (GT_ITEMS(&filter->streams, uint64_t)[i] == stream)
-            return true;
-    return false;
-}
-
 static bool identity_passes(struct gt_selection *selection, const struct gt_layout *layout,
                             struct tested_fields fields, const uint8_t *record)
 {
-    if (fields.stream && (!gt_field_present(layout, fields.stream, record) ||
-                          !stream_passes(selection->filter, gt_field_value(fields.stream, record))))
+    if (fields.stream &&
+        (!gt_field_present(layout, fields.stream, record) ||
+         !gt_is_listed(&selection->filter->streams, gt_field_value(fields.stream, record))))
         return false;
     return !fields.name || (gt_field_present(layout, fields.name, record) &&
                             name_passes(selection, fields.name, record));

@@ -16,8 +16,14 @@ struct gt_filter {
 bool gt_filter_add_name(struct gt_filter *filter, const char *pattern);
 void gt_filter_free(struct gt_filter *filter);
 
-/* Whether a kind, as a user typed it, means this layout. */
-bool gt_kind_matches(const char *kind, const struct gt_layout *layout);
+static inline bool gt_has_patterns(const struct gt_filter *filter)
+{
+    return gt_string_list_count(&filter->name_patterns);
+}
+
+/* These two are false if the filter lists none. */
+bool gt_matches_patterns(const struct gt_filter *filter, const char *name);
+bool gt_matches_kinds(const struct gt_filter *filter, const struct gt_layout *layout);
 /* Whether the filter lists this very kind. */
 bool gt_filter_names_kind(const struct gt_filter *filter, const char *kind);
 /* Sets `found` for each of the filter's kinds that means this layout. */

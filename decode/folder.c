@@ -8,7 +8,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define EXTENSION ".gtrace"
+#include "decode/numbers.h"
+#include "writer/format/file_name.h"
+
 #define MARK ".part"
 
 enum {
@@ -16,16 +18,10 @@ enum {
     MAX_DIGITS = 18
 };
 
-static size_t stem_size(const char *path)
-{
-    const char *dot = strrchr(path, '.');
-    return dot && !strcmp(dot, EXTENSION) ? (size_t)(dot - path) : strlen(path);
-}
-
 /* Where ".part000001" starts, or NULL. */
 static const char *find_mark(const char *path)
 {
-    const char *end = path + stem_size(path), *digits = end;
+    const char *end = path + gt_stem_size(path), *digits = end;
     while (digits > path && isdigit((unsigned char)digits[-1]))
         digits--;
     if (end - digits < MIN_DIGITS || end - digits > MAX_DIGITS ||
@@ -43,7 +39,7 @@ uint64_t gt_part_number(const char *path)
 static bool name_set_of(const char *part, char set[PATH_MAX])
 {
     return gt_part_number(part) && snprintf(set, PATH_MAX, "%.*s%s", (int)(find_mark(part) - part),
-                                            part, part + stem_size(part)) < PATH_MAX;
+                                            part, part + gt_stem_size(part)) < PATH_MAX;
 }
 
 static bool add_path(struct gt_string_list *paths, const char *path)
@@ -62,7 +58,7 @@ static int by_part_number(const void *a, const void *b, void *text)
     const struct gt_string_place *left = a, *right = b;
     uint64_t first = gt_part_number((char *)text + left->offset);
     uint64_t second = gt_part_number((char *)text + right->offset);
-    return (first > second) - (first < second);
+    return gt_order(first, second);
 }
 
 static void sort_from(struct gt_string_list *paths, uint32_t first,
@@ -79,7 +75,7 @@ bool gt_list_parts(const char *set, struct gt_string_list *parts)
     char path[PATH_MAX + NAME_MAX], owner[PATH_MAX];
     const char *name = basename(set);
     int prefix = (int)(name - set);
-    size_t stem = stem_size(name);
+    size_t stem = gt_stem_size(name);
     uint32_t first = gt_string_list_count(parts);
     snprintf(path, sizeof(path), "%.*s.", prefix, set);
     DIR *folder = opendir(path);
@@ -133,7 +129,7 @@ static bool list_folder(const char *name, DIR *folder, struct gt_string_list *tr
     struct gt_string_set seen = {0};
     bool fine = true, is_new;
     for (struct dirent *entry; fine && (entry = readdir(folder));) {
-        if (entry->d_name[0] == '.' || !entry->d_name[stem_size(entry->d_name)])
+        if (entry->d_name[0] == '.' || !entry->d_name[gt_stem_size(entry->d_name)])
             continue;
         snprintf(path, sizeof(path), "%s%s%s", name, name[strlen(name) - 1] == '/' ? "" : "/",
                  entry->d_name);

@@ -3,6 +3,8 @@
 #include <search.h>
 #include <stdlib.h>
 
+#include "decode/numbers.h"
+
 enum {
     MAX_KEPT_BYTES = 32 << 20
 };
@@ -36,14 +38,14 @@ static int compare_keys(struct key a, struct key b)
 {
     if (a.start != b.start)
         return a.start < b.start ? -1 : 1;
-    return (a.thread > b.thread) - (a.thread < b.thread);
+    return gt_order(a.thread, b.thread);
 }
 
 static int compare_ranges(const void *a, const void *b)
 {
     const struct gt_open_range *left = a, *right = b;
     int order = compare_keys(left->key, right->key);
-    return order ? order : (left->serial > right->serial) - (left->serial < right->serial);
+    return order ? order : gt_order(left->serial, right->serial);
 }
 
 /* Searches on past a match: of nested ranges that start together, the last opened ends first. */

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "decode/folder.h"
-#include "decode/stacks/symbols.h"
 
 static bool has_parts(const struct gt_set *set)
 {
@@ -142,7 +141,7 @@ bool gt_set_open(struct gt_trace *trace, const char *path, struct gt_error *erro
 {
     struct gt_set *set = calloc(1, sizeof(*set));
     *trace = (struct gt_trace){.path = strdup(path), .descriptor.file = -1, .set = set};
-    trace->symbols = gt_symbols_create();
+    trace->slot = calloc(1, sizeof(*trace->slot));
     if (set) {
         set->newest.descriptor.file = -1;
         trace->descriptor.parts = &set->parts;

@@ -11,7 +11,6 @@
 #include "decode/folder.h"
 #include "decode/intake.h"
 #include "decode/set.h"
-#include "decode/stacks/symbols.h"
 #include "writer/base/units.h"
 
 bool gt_fail(struct gt_error *error, const char *format, ...)
@@ -128,7 +127,7 @@ bool gt_trace_adopt(struct gt_trace *trace, const char *path, int descriptor,
                        errno == EMFILE ? "; raise the limit with ulimit -n" : "");
     }
     *trace = (struct gt_trace){.path = strdup(path), .descriptor.file = descriptor};
-    trace->symbols = gt_symbols_create();
+    trace->slot = calloc(1, sizeof(*trace->slot));
     if (read_summary(trace, error))
         return true;
     gt_trace_close(trace);
@@ -181,7 +180,7 @@ bool gt_trace_open_member(struct gt_trace *trace, const char *path, struct gt_er
     if (stat(path, &status) || !S_ISREG(status.st_mode) || status.st_size)
         return gt_trace_open(trace, path, error);
     *trace = (struct gt_trace){
-        .path = strdup(path), .symbols = gt_symbols_create(), .major = GT_FORMAT_MAJOR};
+        .path = strdup(path), .slot = calloc(1, sizeof(*trace->slot)), .major = GT_FORMAT_MAJOR};
     trace->descriptor.file = open(path, O_RDONLY | O_CLOEXEC);
     if (trace->path && trace->descriptor.file >= 0)
         return true;
@@ -208,7 +207,9 @@ void gt_trace_close(struct gt_trace *trace)
 {
     close_file(trace);
     gt_set_free(trace->set);
-    gt_symbols_destroy(trace->symbols);
+    if (trace->slot && trace->slot->symbols)
+        trace->slot->destroy(trace->slot->symbols);
+    free(trace->slot);
     free(trace->path);
     gt_metadata_free(&trace->metadata);
     gt_index_free(&trace->index);

@@ -10,11 +10,17 @@ struct gt_intake;
 struct gt_set;
 struct gt_symbols;
 
+/* decode/stacks fills it when first asked. Copies of a trace share it. */
+struct gt_symbol_slot {
+    struct gt_symbols *symbols;
+    void (*destroy)(struct gt_symbols *symbols);
+};
+
 struct gt_trace {
     char *path;
     struct gt_storage descriptor;
-    struct gt_set *set; /* NULL for a single file */
-    struct gt_symbols *symbols;
+    struct gt_set *set;          /* NULL for a single file */
+    struct gt_symbol_slot *slot; /* NULL if memory ran out, and nothing is then named */
     uint64_t size;
     unsigned major, minor;
     struct gt_metadata metadata;

@@ -47,12 +47,6 @@ void gt_die(const char *format, ...)
     exit(GT_EXIT_BAD_INPUT);
 }
 
-void gt_check_memory(bool fine)
-{
-    if (!fine)
-        gt_die("out of memory");
-}
-
 void gt_parse_arguments(const struct argp *argp, int argc, char **argv, unsigned flags, void *input)
 {
     argp_program_version = "gtrace " GT_VERSION;
@@ -166,14 +160,6 @@ static bool find_beside(const char *path, size_t size, const char *pattern, char
     if (exists && !extension && (strstr(name, ".json") || strstr(name, ".sqlite")))
         gt_die("%s: %s; `gtrace import` converts other profilers' traces", path, error->text);
     gt_die("%s: %s", path, error->text);
-}
-
-void gt_open_or_die(struct gt_trace *trace, const char *path)
-{
-    struct gt_error error;
-    if (!gt_trace_open(trace, path, &error))
-        refuse_trace(path, &error);
-    gt_inspect(trace);
 }
 
 struct gt_trace *gt_open_all_or_die(const char *path, size_t *count)

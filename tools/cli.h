@@ -18,8 +18,12 @@ enum gt_exit {
 void gt_say(const char *format, ...) GT_PRINTF(1);
 /* Says that, and exits with GT_EXIT_BAD_INPUT. */
 [[noreturn]] void gt_die(const char *format, ...) GT_PRINTF(1);
-/* Dies unless `fine`. */
-void gt_check_memory(bool fine);
+
+static inline void gt_check_memory(bool fine)
+{
+    if (GT_UNLIKELY(!fine))
+        gt_die("out of memory");
+}
 
 /* argp_parse, with our exit status, version and messages. */
 void gt_parse_arguments(const struct argp *argp, int argc, char **argv, unsigned flags,
@@ -35,8 +39,6 @@ error_t gt_parse_trace_argument(int key, char *argument, const char **path);
 /* For a trace just opened: mentions a newer sibling, which a later run would have written, deleted
  * parts, and records on a wrong clock, which it takes out of the trace's time range. */
 void gt_inspect(struct gt_trace *trace);
-/* Opens and inspects it, or dies. */
-void gt_open_or_die(struct gt_trace *trace, const char *path);
 /* Opens and inspects every trace that `path` means, or dies. The caller closes each, and frees
  * the array. */
 struct gt_trace *gt_open_all_or_die(const char *path, size_t *count);

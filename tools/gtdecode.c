@@ -232,8 +232,7 @@ int main(int argc, char **argv)
         calloc(gt_string_list_count(&arguments.filter.filter.kinds) + 1, sizeof(bool));
     static uint64_t *damaged_places; /* static, so that it is no leak when we die */
     damaged_places = calloc(count, sizeof(*damaged_places));
-    if (!arguments.print.kinds_found || !damaged_places)
-        gt_die("out of memory");
+    gt_check_memory(arguments.print.kinds_found && damaged_places);
 
     struct gt_print_result result =
         gt_print_traces(traces, count, &arguments.print, STDOUT_FILENO, damaged_places);

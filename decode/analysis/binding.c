@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "decode/analysis/naming.h"
+#include "decode/fields.h"
 #include "writer/base/text.h"
 
 enum {
@@ -91,7 +92,7 @@ struct reading {
 
 static uint64_t number(struct reading reading, unsigned slot)
 {
-    return reading.fields[slot] ? gt_field_value(reading.fields[slot], reading.record) : 0;
+    return gt_value_or_zero(reading.fields[slot], reading.record);
 }
 
 static struct gt_view text(struct reading reading, unsigned slot)
@@ -133,25 +134,21 @@ static void put_name(struct gt_bytes *out, enum gt_class class, struct reading r
     gt_bytes_put_byte(out, 0);
 }
 
-static bool is_listed(const struct gt_bytes *list, uint64_t value)
+/* An empty list leaves nothing out. */
+static bool allows(const struct gt_bytes *list, uint64_t value)
 {
-    for (size_t i = 0; i < GT_ITEM_COUNT(list, uint64_t); i++)
-        if (GT_ITEMS(list, uint64_t)[i] == value)
-            return true;
-    return !list->size;
+    return !list->size || gt_is_listed(list, value);
 }
 
 static bool passes(const struct gt_query *query, const struct gt_layout *layout,
                    const struct gt_trait *trait, bool name_passes)
 {
-    const struct gt_string_list *kinds = &query->filter.kinds;
-    bool kind_passes = !gt_string_list_count(kinds);
-    for (uint32_t i = 0; i < gt_string_list_count(kinds); i++)
-        kind_passes |= gt_kind_matches((const char *)gt_string_list_get(kinds, i).data, layout);
+    bool kind_passes =
+        !gt_string_list_count(&query->filter.kinds) || gt_matches_kinds(&query->filter, layout);
     return (!gt_is(trait, query->named_classes) || (name_passes && kind_passes)) &&
-           (!gt_is(trait, GT_WORK) || is_listed(&query->filter.streams, trait->stream)) &&
+           (!gt_is(trait, GT_WORK) || allows(&query->filter.streams, trait->stream)) &&
            (!gt_is(trait, GT_WORK | GT_ONLY(GT_ALLOCATION)) ||
-            is_listed(&query->devices, trait->device));
+            allows(&query->devices, trait->device));
 }
 
 static struct gt_trait read_numbers(enum gt_class class, struct reading reading)

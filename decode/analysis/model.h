@@ -1,6 +1,7 @@
 /* What analyses see of a trace, whichever vendor or importer made it. */
 #pragma once
 
+#include "decode/numbers.h"
 #include "writer/format/chunk.h"
 
 /* Events that start together are replayed in this order. */
@@ -106,15 +107,3 @@ struct gt_event {
 };
 
 #define GT_STILL_OPEN UINT64_MAX
-
-/* How much later `time` is than `since`; 0 if it is not. */
-static inline uint64_t gt_after(uint64_t time, uint64_t since)
-{
-    return time > since ? time - since : 0;
-}
-
-/* For comparison functions: negative if `a` is smaller. */
-static inline int gt_order(uint64_t a, uint64_t b)
-{
-    return (a > b) - (a < b);
-}

@@ -1,22 +1,12 @@
 #include "decode/analysis/naming.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <stdio.h>
 #include <strings.h>
 
 #define DIGITS "0123456789"
 #define OPERATOR "operator:" /* the domain of imported PyTorch operators */
 #define AUTOGRAD "autograd::engine::evaluate_function"
-
-bool gt_matches_patterns(const struct gt_filter *filter, const char *name)
-{
-    const struct gt_string_list *patterns = &filter->name_patterns;
-    for (uint32_t i = 0; i < gt_string_list_count(patterns); i++)
-        if (!fnmatch((const char *)gt_string_list_get(patterns, i).data, name, FNM_CASEFOLD))
-            return true;
-    return false;
-}
 
 /* Where a word in lower case is found in any case. Unlike strcasestr, it needs no set-up. */
 static const char *find_word(const char *text, const char *word)

@@ -8,8 +8,6 @@ uint32_t gt_kernel_flags(const struct gt_query *query, const char *given, const 
 uint32_t gt_call_flags(const char *name);
 uint32_t gt_range_flags(const struct gt_query *query, const char *name);
 
-bool gt_matches_patterns(const struct gt_filter *filter, const char *name);
-
 /* Of `void net::gemm<4, net::Half>(float*)`, the short name is `gemm` and the compact one is
  * `gemm<4, Half>`. */
 void gt_put_short_name(struct gt_bytes *out, const char *full);

@@ -30,11 +30,6 @@ struct gt_query {
     bool never_merges_ranges; /* however many names they have */
 };
 
-static inline bool gt_has_patterns(const struct gt_filter *filter)
-{
-    return gt_string_list_count(&filter->name_patterns);
-}
-
 static inline bool gt_query_overlaps(const struct gt_query *query, uint64_t start, uint64_t end)
 {
     const struct gt_filter *filter = &query->filter;

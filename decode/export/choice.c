@@ -32,14 +32,6 @@ static void keep_window(struct gt_choice *choice, struct gt_group *group, uint8_
     }
 }
 
-static bool is_on_device(const struct gt_bytes *devices, uint64_t device)
-{
-    bool listed = false;
-    for (size_t i = 0; i < GT_ITEM_COUNT(devices, uint64_t); i++)
-        listed |= GT_ITEMS(devices, uint64_t)[i] == device;
-    return listed;
-}
-
 /* The tests that need a whole record. */
 static void keep_by_fields(struct gt_choice *choice, struct gt_group *group, uint8_t *chosen)
 {
@@ -59,7 +51,7 @@ static void keep_by_fields(struct gt_choice *choice, struct gt_group *group, uin
         uint64_t moment[] = {gt_value_or_zero(thread, record), gt_value_or_zero(start, record),
                              choice->place->offset};
         if (device)
-            chosen[row] &= is_on_device(&export->devices, gt_field_value(device, record));
+            chosen[row] &= gt_is_listed(&export->devices, gt_field_value(device, record));
         if (is_open)
             chosen[row] &= gt_string_set_find(&survey->unended, moment, sizeof(moment)) != GT_NO_ID;
         if (by_range)

@@ -153,7 +153,7 @@ static void put_title(struct gt_bytes *out, const struct gt_sketch *sketch, cons
         out->size -= tail && !out->failed ? strlen(tail) - strlen("sync") : 0;
     } else if (sketch->figure == GT_FIGURE_GRAPH) {
         const struct gt_field *graph = sketch->fields[GT_DETAIL_GRAPH];
-        gt_bytes_printf(out, "Graph %" PRIu64, graph ? gt_field_value(graph, record) : 0);
+        gt_bytes_printf(out, "Graph %" PRIu64, gt_value_or_zero(graph, record));
     } else if (!name) {
         gt_bytes_put_text(out, sketch->layout->name);
     } else if (name->type == GT_TYPE_ENUM) {

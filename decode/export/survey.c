@@ -38,15 +38,10 @@ struct gt_block *gt_open_place(struct gt_export *export, struct gt_loader *loade
     return opened && !place->damaged ? &loader->reader->block : NULL;
 }
 
-static uint64_t number(const struct gt_group *group, const char *name, const uint8_t *record)
-{
-    return gt_value_or_zero(gt_layout_find(group->layout, name), record);
-}
-
 static void describe(struct surveyor *surveyor, struct gt_keyed *keyed, const char *key,
                      const struct gt_group *group, const uint8_t *record)
 {
-    uint64_t id = number(group, key, record);
+    uint64_t id = gt_number_named(group->layout, key, record);
     struct gt_described *item = gt_keyed_item(keyed, id, sizeof(*item));
     if (!gt_export_has_memory(surveyor->export, item))
         return;
@@ -57,7 +52,7 @@ static void describe(struct surveyor *surveyor, struct gt_keyed *keyed, const ch
     *item = (struct gt_described){id, gt_catalog_label(&surveyor->export->job->catalog, name)};
     gt_export_has_memory(surveyor->export, item->name);
     for (size_t i = 0; i < GT_COUNT(gt_device_properties); i++)
-        item->properties[i] = number(group, gt_device_properties[i].field, record);
+        item->properties[i] = gt_number_named(group->layout, gt_device_properties[i].field, record);
     item->properties[1] *= item->properties[0];
 }
 
@@ -107,8 +102,8 @@ static bool read_descriptions(struct surveyor *surveyor, struct gt_block *block,
         } else if (!strcmp(kind, "device")) {
             describe(surveyor, &survey->devices, "id", group, record);
         } else {
-            note_context(surveyor, number(group, "context_id", record),
-                         number(group, "device_id", record));
+            note_context(surveyor, gt_number_named(group->layout, "context_id", record),
+                         gt_number_named(group->layout, "device_id", record));
             surveyor->has_contexts = true;
         }
     }
@@ -121,8 +116,8 @@ static void save_open_range(void *context, const struct gt_group *group, size_t 
     struct surveyor *surveyor = context;
     uint8_t record[GT_MAX_RECORD_BYTES];
     gt_group_rebuild(&surveyor->loader.reader->block, group, row, record);
-    uint64_t key[] = {number(group, "thread_id", record), number(group, "start", record),
-                      surveyor->chunk_offset};
+    uint64_t key[] = {gt_number_named(group->layout, "thread_id", record),
+                      gt_number_named(group->layout, "start", record), surveyor->chunk_offset};
     gt_bytes_put(out, key, sizeof(key));
 }
 

@@ -4,7 +4,9 @@
 #include "decode/analysis/keyed.h"
 #include "decode/analysis/loader.h"
 #include "decode/export/export.h"
+#include "decode/fields.h"
 #include "decode/library/tables.h"
+#include "decode/open_ranges.h"
 
 enum gt_portion {
     GT_PORTION_RANGES = 1,
@@ -59,17 +61,7 @@ bool gt_survey_holds_moment(const struct gt_survey *survey, uint64_t thread, uin
 struct gt_block *gt_open_place(struct gt_export *export, struct gt_loader *loader,
                                const struct gt_process *process, struct gt_place *place);
 
-static inline bool gt_layout_is_range(const struct gt_layout *layout)
-{
-    return !strcmp(gt_table_name(layout), "range");
-}
-
 static inline bool gt_layout_is_allocation(const struct gt_layout *layout)
 {
     return !strcmp(layout->name, "memory2");
-}
-
-static inline uint64_t gt_value_or_zero(const struct gt_field *field, const uint8_t *record)
-{
-    return field ? gt_field_value(field, record) : 0;
 }

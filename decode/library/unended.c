@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "decode/numbers.h"
 #include "decode/open_ranges.h"
 
 struct place {
@@ -25,7 +26,7 @@ static int compare_places(const void *a, const void *b)
     const struct place *left = a, *right = b;
     if (left->chunk_offset != right->chunk_offset)
         return left->chunk_offset < right->chunk_offset ? -1 : 1;
-    return (left->row_in_block > right->row_in_block) - (left->row_in_block < right->row_in_block);
+    return gt_order(left->row_in_block, right->row_in_block);
 }
 
 static void save(void *context, const struct gt_group *group, size_t row, struct gt_bytes *out)

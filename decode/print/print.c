@@ -247,9 +247,3 @@ struct gt_print_result gt_print_traces(const struct gt_trace *traces, size_t cou
     free(printer);
     return result;
 }
-
-struct gt_print_result gt_print_trace(const struct gt_trace *trace,
-                                      const struct gt_print_options *options, int out)
-{
-    return gt_print_traces(trace, 1, options, out, &(uint64_t){0});
-}

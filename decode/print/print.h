@@ -29,11 +29,8 @@ struct gt_print_result {
 
 #define GT_MAX_LINE_BYTES GT_MIB(64)
 
-/* `out` is a descriptor. */
-struct gt_print_result gt_print_trace(const struct gt_trace *trace,
-                                      const struct gt_print_options *options, int out);
 /* Prints traces in turn as one output. With more than one, it says which each record is from.
- * `damaged_places` gets a count for each. */
+ * `out` is a descriptor. `damaged_places` gets a count for each. */
 struct gt_print_result gt_print_traces(const struct gt_trace *traces, size_t count,
                                        const struct gt_print_options *options, int out,
                                        uint64_t *damaged_places);

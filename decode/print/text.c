@@ -1,6 +1,7 @@
 /* Aligned lines for a person: when, how long, what and where, then the fields that matter most. */
 #include "decode/print/line.h"
 
+#include "decode/numbers.h"
 #include "writer/base/text.h"
 #include "writer/base/units.h"
 
@@ -21,7 +22,7 @@ static const char *const main_fields[] = {
 
 static void put_spaces(struct gt_bytes *out, size_t width, size_t used)
 {
-    size_t count = width > used ? width - used : 0;
+    size_t count = gt_after(width, used);
     void *room = gt_bytes_extend(out, count);
     if (room)
         memset(room, ' ', count);
@@ -36,7 +37,7 @@ static void put_right(struct gt_bytes *out, size_t width, const void *text, size
 static void put_time(const struct gt_line *line, struct gt_bytes *out, size_t width, uint64_t time)
 {
     uint64_t origin = line->reader->trace->index.time.first;
-    uint64_t distance = time >= origin ? time - origin : origin - time;
+    uint64_t distance = gt_distance(time, origin);
     uint8_t text[2 * GT_DECIMAL_MAX + 2] = "-", *end = text + 1;
     if (time) {
         uint8_t *point = gt_write_decimal(text + (time < origin), distance / GT_SECOND);

@@ -56,11 +56,6 @@ static struct gt_collective run_at(const struct search *search, size_t process, 
                                   gt_aligned_time(&search->fits[process], run.end)};
 }
 
-static uint64_t distance(uint64_t a, uint64_t b)
-{
-    return GT_MAX(a, b) - GT_MIN(a, b);
-}
-
 /* The process's part in the lead's run number `index`: each of the two runs ends nearest to the
  * other, and they overlap, as both must be under way for either to finish. */
 static bool find_part(struct search *search, size_t process, size_t lead, size_t index,
@@ -72,17 +67,17 @@ static bool find_part(struct search *search, size_t process, size_t lead, size_t
     struct gt_collective run = run_at(search, process, cursor->next);
     for (; cursor->next + 1 < size; cursor->next++) {
         struct gt_collective later = run_at(search, process, cursor->next + 1);
-        if (distance(later.end, led.end) > distance(run.end, led.end))
+        if (gt_distance(later.end, led.end) > gt_distance(run.end, led.end))
             break;
         run = later;
     }
-    uint64_t apart = distance(run.end, led.end);
+    uint64_t apart = gt_distance(run.end, led.end);
     uint64_t slack = search->fits[process].error + search->fits[lead].error;
     *start = run.start;
     return run.start <= led.end + slack && led.start <= run.end + slack &&
-           !(index && distance(run_at(search, lead, index - 1).end, run.end) <= apart) &&
+           !(index && gt_distance(run_at(search, lead, index - 1).end, run.end) <= apart) &&
            !(index + 1 < gt_series_size(search->cursors[lead].series) &&
-             distance(run_at(search, lead, index + 1).end, run.end) < apart);
+             gt_distance(run_at(search, lead, index + 1).end, run.end) < apart);
 }
 
 static double length_of(struct gt_time_range time)

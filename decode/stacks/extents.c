@@ -2,12 +2,14 @@
 
 #include <stdlib.h>
 
+#include "decode/numbers.h"
+
 static int compare(const void *left, const void *right)
 {
     const struct gt_extent *a = left, *b = right;
     if (a->start != b->start)
         return a->start < b->start ? -1 : 1;
-    return (a->merit > b->merit) - (a->merit < b->merit);
+    return gt_order(a->merit, b->merit);
 }
 
 void gt_extents_sort(struct gt_bytes *list, size_t item_size)

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "decode/fields.h"
 #include "decode/stacks/binary.h"
 #include "decode/stacks/embedded.h"
 #include "decode/stacks/source.h"
@@ -36,15 +37,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 #define MODULES(symbols) GT_ITEMS(&(symbols)->modules, struct module *)
 #define MODULE_COUNT(symbols) GT_ITEM_COUNT(&(symbols)->modules, struct module *)
 
-struct gt_symbols *gt_symbols_create(void)
+static void destroy(struct gt_symbols *symbols)
 {
-    return calloc(1, sizeof(struct gt_symbols));
-}
-
-void gt_symbols_destroy(struct gt_symbols *symbols)
-{
-    if (!symbols)
-        return;
     for (size_t i = 0; i < MODULE_COUNT(symbols); i++) {
         pthread_mutex_lock(&lock);
         gt_binary_release(MODULES(symbols)[i]->binary);
@@ -57,25 +51,28 @@ void gt_symbols_destroy(struct gt_symbols *symbols)
     free(symbols);
 }
 
+/* With the lock held. NULL when memory runs out. */
+static struct gt_symbols *symbols_of(const struct gt_trace *trace)
+{
+    if (trace->slot && !trace->slot->symbols)
+        *trace->slot = (struct gt_symbol_slot){calloc(1, sizeof(struct gt_symbols)), destroy};
+    return trace->slot ? trace->slot->symbols : NULL;
+}
+
 static struct module *known_module(const struct gt_symbols *symbols, uint64_t id)
 {
     uint32_t index = gt_string_set_find(&symbols->ids, &id, sizeof(id));
     return index < MODULE_COUNT(symbols) ? MODULES(symbols)[index] : NULL;
 }
 
-static uint64_t number_of(const struct gt_layout *layout, const char *name, const uint8_t *record)
-{
-    const struct gt_field *field = gt_layout_find(layout, name);
-    return field ? gt_field_value(field, record) : 0;
-}
-
 static void add_module(struct gt_symbols *symbols, const struct gt_definitions *definitions,
                        const struct gt_layout *layout, const uint8_t *record)
 {
-    uint64_t id = number_of(layout, "module_id", record);
-    struct gt_view path = gt_definitions_string(definitions, number_of(layout, "path", record));
+    uint64_t id = gt_number_named(layout, "module_id", record);
+    struct gt_view path =
+        gt_definitions_string(definitions, gt_number_named(layout, "path", record));
     struct gt_view build_id =
-        gt_definitions_string(definitions, number_of(layout, "build_id", record));
+        gt_definitions_string(definitions, gt_number_named(layout, "build_id", record));
     if (known_module(symbols, id) || MODULE_COUNT(symbols) == MAX_MODULES || !path.size ||
         path.size >= PATH_MAX || build_id.size > GT_MAX_BUILD_ID)
         return;
@@ -90,8 +87,8 @@ static void add_module(struct gt_symbols *symbols, const struct gt_definitions *
     memcpy(module->path, path.data, path.size);
     module->facts = (struct gt_host_module){module->path,
                                             {module->build_id, build_id.size},
-                                            number_of(layout, "file_size", record),
-                                            number_of(layout, "file_time", record)};
+                                            gt_number_named(layout, "file_size", record),
+                                            gt_number_named(layout, "file_time", record)};
     gt_bytes_put(&symbols->modules, (void *)&module, sizeof(void *));
 }
 
@@ -105,7 +102,9 @@ static struct gt_group *unpacked_modules(struct gt_block *block, unsigned index)
 static void add_modules(const struct gt_trace *trace, struct gt_block *block,
                         const struct gt_group *group)
 {
-    struct gt_symbols *symbols = trace->symbols;
+    struct gt_symbols *symbols = symbols_of(trace);
+    if (!symbols)
+        return;
     for (size_t row = 0; row < group->rows.count; row++) {
         uint8_t record[GT_MAX_RECORD_BYTES];
         gt_group_rebuild(block, group, row, record);
@@ -117,7 +116,7 @@ static void add_modules(const struct gt_trace *trace, struct gt_block *block,
 
 void gt_symbols_learn(struct gt_reader *reader)
 {
-    for (unsigned i = 0; reader->trace->symbols && i < reader->block.group_count; i++) {
+    for (unsigned i = 0; i < reader->block.group_count; i++) {
         const struct gt_group *group = unpacked_modules(&reader->block, i);
         if (!group)
             continue;
@@ -141,9 +140,9 @@ static void search_segment(struct gt_reader *reader, size_t segment)
     }
 }
 
-static struct module *find_module(const struct gt_trace *trace, uint32_t id)
+static struct module *find_module(struct gt_symbols *symbols, const struct gt_trace *trace,
+                                  uint32_t id)
 {
-    struct gt_symbols *symbols = trace->symbols;
     struct module *module = known_module(symbols, id);
     size_t segments = gt_trace_segment_count(trace);
     struct gt_reader *reader =
@@ -182,12 +181,13 @@ const struct gt_host_module *gt_symbols_explain(const struct gt_trace *trace, ui
                                                 uint64_t address, struct gt_bytes *places)
 {
     gt_bytes_clear(places);
-    if (!module_id || !trace->symbols)
+    if (!module_id)
         return NULL;
     pthread_mutex_lock(&lock);
-    struct module *module = find_module(trace, module_id);
+    struct gt_symbols *symbols = symbols_of(trace);
+    struct module *module = symbols ? find_module(symbols, trace, module_id) : NULL;
     if (module) {
-        struct gt_view embedded = gt_embedded_find(&trace->symbols->embedded, module_id, address);
+        struct gt_view embedded = gt_embedded_find(&symbols->embedded, module_id, address);
         struct gt_view best = best_places(module, embedded, address);
         gt_bytes_put(places, best.data, best.size);
         /* The vDSO is no file. */
@@ -201,7 +201,8 @@ const struct gt_host_module *gt_symbols_explain(const struct gt_trace *trace, ui
 bool gt_symbols_were_missed(const struct gt_trace *trace, uint32_t module_id)
 {
     pthread_mutex_lock(&lock);
-    const struct module *module = trace->symbols ? known_module(trace->symbols, module_id) : NULL;
+    const struct gt_symbols *symbols = symbols_of(trace);
+    const struct module *module = symbols ? known_module(symbols, module_id) : NULL;
     bool missed = !module || module->was_missed;
     pthread_mutex_unlock(&lock);
     return missed;
@@ -212,8 +213,9 @@ bool gt_symbols_say_missing(const struct gt_trace *trace, struct gt_bytes *out)
     unsigned count = 0;
     bool lacks_libdw = false;
     pthread_mutex_lock(&lock);
-    for (size_t i = 0; trace->symbols && i < MODULE_COUNT(trace->symbols); i++) {
-        const struct module *module = MODULES(trace->symbols)[i];
+    const struct gt_symbols *symbols = symbols_of(trace);
+    for (size_t i = 0; symbols && i < MODULE_COUNT(symbols); i++) {
+        const struct module *module = MODULES(symbols)[i];
         if (!module->was_missed || ++count > NAMED_MISSING)
             continue;
         enum gt_module_state state = gt_binary_state(module->binary);

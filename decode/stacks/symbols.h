@@ -23,10 +23,6 @@ struct gt_host_module {
     uint64_t file_size, file_time;
 };
 
-/* For `trace->symbols`. NULL when memory runs out, and nothing is then named. */
-struct gt_symbols *gt_symbols_create(void);
-void gt_symbols_destroy(struct gt_symbols *symbols);
-
 /* Takes note of the modules in the reader's block. Only a reader of a pipe, which cannot go back
  * for them, needs to. */
 void gt_symbols_learn(struct gt_reader *reader);

@@ -60,7 +60,7 @@ static void print(const struct gt_trace *trace, unsigned options)
                                       .filter = &filter,
                                       .all_fields = options & ALL_FIELDS,
                                       .kinds_found = found};
-    gt_print_trace(trace, &chosen, out);
+    gt_print_traces(trace, 1, &chosen, out, &(uint64_t){});
     size_t size = (size_t)lseek(out, 0, SEEK_CUR);
     REQUIRE(pread(out, text, size, 0) == (ssize_t)size);
     REQUIRE(!memchr(text, '\033', size) && !memchr(text, '\r', size) && !memchr(text, 0, size));

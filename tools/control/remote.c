@@ -5,6 +5,7 @@
 #include <sys/time.h>
 #include <unistd.h>
 
+#include "decode/numbers.h"
 #include "writer/base/process.h"
 #include "writer/base/thread.h"
 #include "writer/base/units.h"
@@ -135,7 +136,7 @@ static int by_pid(const void *a, const void *b)
 {
     uint64_t left = ((const struct listener *)a)->name.pid;
     uint64_t right = ((const struct listener *)b)->name.pid;
-    return (left > right) - (left < right);
+    return gt_order(left, right);
 }
 
 /* A process that was not reached matters more than a trace that is not whole. */

@@ -16,6 +16,7 @@
 #include "tools/report/job_files.h"
 #include "tools/symbol_options.h"
 #include "writer/base/units.h"
+#include "writer/format/file_name.h"
 
 enum {
     FIRST_CHOICE = 0x300,
@@ -97,8 +98,7 @@ static void adopt_choices(const char **choices, const struct gt_side *baseline, 
 
 static bool has_trace_name(const char *name)
 {
-    const char *extension = strrchr(name, '.');
-    return extension && !strcmp(extension, ".gtrace");
+    return name[gt_stem_size(name)];
 }
 
 /* A pipe, as from `git show`, can be read only once, so it is taken for one. */

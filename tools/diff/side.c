@@ -37,8 +37,7 @@ enum gt_metric gt_find_metric(const char *key)
 static void *adopt(struct gt_heap *heap, void *block)
 {
     gt_bytes_put(&heap->blocks, &block, sizeof(block));
-    if (!block || heap->blocks.failed)
-        gt_die("out of memory");
+    gt_check_memory(block && !heap->blocks.failed);
     return block;
 }
 

@@ -55,8 +55,9 @@ double gt_pooled_variance(const double *sample, struct gt_sizes sizes)
     return freedom ? sum / (double)freedom : 0;
 }
 
-/* For whole degrees of freedom the distribution is a finite series in the cosine of an angle. */
-double gt_student_tail(double t, size_t freedom)
+/* The chance that Student's t exceeds `t`. For whole degrees of freedom it is a finite series in
+ * the cosine of an angle. */
+static double student_tail(double t, size_t freedom)
 {
     double angle = atan(t / sqrt((double)freedom)), cosine = cos(angle);
     bool odd = freedom % 2;
@@ -88,7 +89,7 @@ struct gt_test gt_test_rise(const double *sample, struct gt_sizes sizes, struct 
     bool shares = prior.independent && own <= MAX_VARIANCE_RATIO * prior.variance;
     test.deviation = sqrt(shares ? blend : fmax(own, blend));
     double error = test.deviation * sqrt(1 / (double)sizes.base + 1 / (double)sizes.head);
-    test.p = gt_student_tail(test.change / error, freedom + (shares ? PRIOR_FREEDOM : 0));
+    test.p = student_tail(test.change / error, freedom + (shares ? PRIOR_FREEDOM : 0));
     return test;
 }
 
@@ -96,7 +97,7 @@ size_t gt_runs_needed(struct gt_test test, double level)
 {
     size_t runs = 2;
     while (runs < MAX_RUNS_NEEDED &&
-           gt_student_tail(test.change / test.deviation * sqrt((double)runs / 2), 2 * runs - 2) >
+           student_tail(test.change / test.deviation * sqrt((double)runs / 2), 2 * runs - 2) >
                level)
         runs++;
     return runs;

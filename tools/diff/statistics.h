@@ -14,8 +14,6 @@ bool gt_all_equal(const double *values, size_t count);
 double gt_median_nearest(double *values, size_t count, double target);
 /* Within the sides; 0 with one run a side. */
 double gt_pooled_variance(const double *sample, struct gt_sizes sizes);
-/* The chance that Student's t exceeds `t`. */
-double gt_student_tail(double t, size_t freedom);
 
 /* What is known of a sample's variance from elsewhere. */
 struct gt_prior {

@@ -191,7 +191,7 @@ void gt_run_probes(struct gt_probes *probes)
         mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     gt_check_memory(shared != MAP_FAILED);
     signal(SIGCHLD, SIG_DFL);
-    *shared = *probes; // NOLINT(clang-analyzer-core.FixedAddressDereference): checked above
+    *shared = *probes;
     run_in_child(probe_library, shared, &shared->library);
     run_in_child(probe_driver, shared, &shared->driver.found);
     run_in_child(probe_cupti, shared, &shared->cupti.found);

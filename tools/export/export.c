@@ -12,6 +12,7 @@
 #include "tools/report/job_files.h"
 #include "tools/report/job_options.h"
 #include "writer/base/units.h"
+#include "writer/format/file_name.h"
 
 #define SMALLEST_PART GT_KIB(256)
 
@@ -159,9 +160,7 @@ static const char *name_after(const char *source, const char *extension, bool is
 {
     char whole[PATH_MAX];
     const char *name = realpath(source, whole) ? basename(whole) : "";
-    size_t length = strlen(name), ending = strlen(".gtrace");
-    if (length >= ending && !strcmp(name + length - ending, ".gtrace"))
-        length -= ending;
+    size_t length = gt_stem_size(name);
     snprintf(chosen.default_name, sizeof(chosen.default_name), "%.*s%s%s", length ? (int)length : 5,
              length ? name : "trace", is_folder ? "-" : ".",
              is_folder ? chosen.format->name : extension + 1);
@@ -191,8 +190,7 @@ static uint64_t align_clocks(void)
     struct gt_time_range starts = {0};
     chosen.clocks =
         chosen.keeps_clocks ? calloc(count, sizeof(*chosen.clocks)) : gt_align_job(&chosen.job);
-    if (!chosen.clocks)
-        gt_die("out of memory");
+    gt_check_memory(chosen.clocks);
     for (size_t i = 0; i < count; i++) {
         uint64_t start = gt_aligned_time(&chosen.clocks[i],
                                          gt_job_process(&chosen.job, i)->trace.index.time.first);

@@ -71,8 +71,7 @@ int gt_json_peek(struct gt_json *json)
 void gt_json_open(struct gt_json *json, struct gt_input *input)
 {
     *json = (struct gt_json){input, calloc(1, GT_JSON_BUFFER_BYTES + PADDING)};
-    if (!json->buffer || !gt_bytes_reserve(&json->pieced, PADDING))
-        gt_die("out of memory");
+    gt_check_memory(json->buffer && gt_bytes_reserve(&json->pieced, PADDING));
     json->end = json->buffer;
     if (refill(json) && gt_input_begins(input, "\xef\xbb\xbf"))
         json->at += 3;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "decode/numbers.h"
 #include "tools/cli.h"
 #include "tools/import/scratch.h"
 
@@ -49,7 +50,7 @@ static int compare_held(const void *first, const void *second)
 {
     const struct key *a = first, *b = second;
     int order = compare_records(a, b);
-    return order ? order : (a->offset > b->offset) - (a->offset < b->offset);
+    return order ? order : gt_order(a->offset, b->offset);
 }
 
 static void drain_held(struct gt_sorter *sorter, gt_record_visitor *visit, void *context)

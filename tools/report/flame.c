@@ -20,8 +20,7 @@ static uint64_t lightest_left_out(const struct gt_tree_node *nodes, size_t count
     if (count <= MAX_BOXES)
         return 0;
     uint64_t *weights = calloc(count, sizeof(*weights));
-    if (!weights)
-        gt_die("out of memory");
+    gt_check_memory(weights);
     for (size_t i = 0; i < count; i++)
         weights[i] = nodes[i].weight;
     qsort(weights, count, sizeof(*weights), descending);
@@ -52,8 +51,7 @@ static uint32_t put_boxes(struct gt_page *page, struct gt_tree_node *nodes, size
 {
     uint64_t limit = lightest_left_out(nodes, count);
     uint32_t *numbers = calloc(count, sizeof(*numbers)), boxes = 0;
-    if (!numbers)
-        gt_die("out of memory");
+    gt_check_memory(numbers);
     gt_page_key(page, "boxes");
     gt_page_open(page, '[');
     for (size_t i = 0; i < count; i++) {

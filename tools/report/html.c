@@ -157,8 +157,7 @@ static void put_ranks(struct gt_page *page, struct gt_reporter *reporter,
 static bool *choose_processes(size_t count, const struct gt_rank_findings *ranks)
 {
     bool *shown = calloc(count, sizeof(*shown));
-    if (!shown)
-        gt_die("out of memory");
+    gt_check_memory(shown);
     size_t chosen = 0;
     for (size_t i = 0; ranks->stragglers && i < count && chosen < TIMELINE_PROCESSES / 2; i++)
         chosen += shown[i] = gt_lateness_of(ranks, i)->is_straggler;

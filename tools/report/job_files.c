@@ -89,8 +89,7 @@ static bool try_naming(struct gt_job *job, enum naming naming, const struct gt_l
 const struct gt_label **gt_name_processes(struct gt_job *job)
 {
     const struct gt_label **names = calloc(gt_job_size(job), sizeof(void *));
-    if (!names)
-        gt_die("out of memory");
+    gt_check_memory(names);
     if (!try_naming(job, BY_RANK, names) && !try_naming(job, BY_FILE_NAME, names))
         try_naming(job, BY_PATH, names);
     return names;

@@ -116,8 +116,7 @@ static void add_work(void *self, const struct gt_event *work, const struct gt_la
         return;
     uint32_t *known = gt_keyed_item(&lanes->streams, trait->stream ^ (uint64_t)trait->device << 52,
                                     sizeof(*known));
-    if (!known)
-        gt_die("out of memory");
+    gt_check_memory(known);
     if (!*known && lanes->stream_count == WATCHED_STREAMS) {
         add_mark(lanes, &lanes->other_streams, (struct lane){.kind = OTHER_STREAMS}, work);
         return;
@@ -129,8 +128,7 @@ static void add_work(void *self, const struct gt_event *work, const struct gt_la
 static struct thread *thread_of(struct gt_lanes *lanes, const struct gt_event *event)
 {
     struct thread *thread = gt_keyed_item(&lanes->threads, event->trait->thread, sizeof(*thread));
-    if (!thread)
-        gt_die("out of memory");
+    gt_check_memory(thread);
     if (!thread->seen)
         *thread = (struct thread){true, lanes->thread_count++ < WATCHED_THREADS};
     return thread;

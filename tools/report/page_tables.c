@@ -58,8 +58,9 @@ void gt_histograms_start(struct gt_histograms *histograms, const struct gt_total
             continue;
         struct gt_histogram **all =
             gt_bytes_cover(&histograms->by_trait, (subject->id + 1) * sizeof(void *));
-        if (!all || !(all[subject->id] = malloc(sizeof(struct gt_histogram))))
-            gt_die("out of memory");
+        gt_check_memory(all);
+        all[subject->id] = malloc(sizeof(struct gt_histogram));
+        gt_check_memory(all[subject->id]);
         gt_histogram_start(all[subject->id], gt_distribution_min(&row->time), row->time.max);
     }
 }

@@ -146,8 +146,7 @@ static inline uint8_t *make_room(struct gt_bytes *out, size_t text_size)
 {
     size_t size = text_size + GT_MAX_TABLE_COLUMNS * (GT_MAX_WORD + sizeof("\"\","));
     uint8_t *at = gt_bytes_reserve(out, size);
-    if (!at)
-        gt_die("out of memory");
+    gt_check_memory(at);
     return at;
 }
 

@@ -29,16 +29,14 @@ enum gt_unit {
 enum {
     GT_MAX_TABLE_COLUMNS = 24,
     GT_MAX_WORD = 40,
-    /* Values of `spare`. A narrow terminal drops the higher numbers first. */
-    GT_ESSENTIAL = 0,
-    GT_DATA_ONLY = 255,
+    GT_DATA_ONLY = 255, /* as `spare`: people never see the column */
 };
 
 struct gt_heading {
     const char *key;   /* in CSV and JSON; NULL ends a list */
     const char *title; /* for people; NULL to use the key */
     enum gt_unit unit;
-    uint8_t spare;
+    uint8_t spare; /* a narrow terminal drops the higher numbers first, and never 0 */
 };
 
 struct gt_cell {
