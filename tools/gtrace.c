@@ -1,6 +1,6 @@
 #include "tools/cli.h"
 #include "tools/commands.h"
-#include "tools/control/injection.h"
+#include "tools/inject_library.h"
 
 static const struct command {
     const char *name;

@@ -30,7 +30,7 @@ gtdecode = executable(
 )
 
 # Each folder adds its subcommands to these.
-gtrace_sources = files('gtrace.c', 'info.c', 'saving.c', 'symbolize.c')
+gtrace_sources = files('gtrace.c', 'info.c', 'inject_library.c', 'saving.c', 'symbolize.c')
 gtrace_deps = [cli_dep, ranks_dep]
 subdir('control')
 subdir('import')

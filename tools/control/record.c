@@ -12,6 +12,7 @@
 #include "tools/control/child.h"
 #include "tools/control/injection.h"
 #include "tools/control/repeat.h"
+#include "tools/inject_library.h"
 #include "writer/base/units.h"
 
 enum {

@@ -5,8 +5,8 @@
 #include "inject/environment.h"
 #include "tools/cli.h"
 #include "tools/commands.h"
-#include "tools/control/injection.h"
 #include "tools/doctor/findings.h"
+#include "tools/inject_library.h"
 #include "writer/base/text.h"
 
 struct arguments {
