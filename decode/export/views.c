@@ -91,8 +91,7 @@ void gt_put_views(struct gt_bytes *sql, const struct gt_table_set *tables)
     for (size_t i = 0; i < GT_COUNT(views); i++)
         put_view(sql, &views[i], tables);
     gt_bytes_put_text(sql, launches);
-    put_summary(sql, "kernel_summary",
-                "(SELECT * FROM gpu_work WHERE kind NOT LIKE 'mem%')");
+    put_summary(sql, "kernel_summary", "(SELECT * FROM gpu_work WHERE kind NOT LIKE 'mem%')");
     put_summary(sql, "api_summary", "api_calls");
     put_summary(sql, "range_summary", "ranges");
 }

@@ -20,7 +20,8 @@ struct gt_batcher {
     struct gt_reader *reader;
     struct gt_arena *arena;
     struct constant *constants;
-    struct gt_piece *landings; /* by column: where the batch's values are unpacked to, if anywhere */
+    struct gt_piece
+        *landings; /* by column: where the batch's values are unpacked to, if anywhere */
     struct gt_dictionary dictionary;
 
     /* The batch being built. */

@@ -79,7 +79,7 @@ static bool read_layouts(struct gt_job_file *file, struct gt_reader *reader)
 struct check {
     struct gt_scanner scanner;
     struct gt_job_file *file;
-    struct gt_reader *reader; /* the first worker's, for the layouts */
+    struct gt_reader *reader;      /* the first worker's, for the layouts */
     atomic_uint_least64_t claimed; /* chunks that some worker has taken on */
     atomic_uint_least64_t damaged;
     atomic_bool failed;

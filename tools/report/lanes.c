@@ -230,7 +230,9 @@ static void rank_owners(struct gt_lanes *lanes, enum lane_kind kind, struct gt_b
             gt_bytes_put(owners, &owner, sizeof(owner));
     }
     gt_check_memory(!owners->failed);
-    qsort(owners->data, GT_ITEM_COUNT(owners, struct owner), sizeof(struct owner), busiest_first);
+    if (owners->size)
+        qsort(owners->data, GT_ITEM_COUNT(owners, struct owner), sizeof(struct owner),
+              busiest_first);
 }
 
 static void give_up(struct gt_lanes *lanes, struct lane *lane, struct lane *shared)
