@@ -319,3 +319,8 @@ def test_a_pass_does_not_hide_a_much_slower_host(work, base, metric):
 def test_idle_time_after_a_sync_names_the_range_that_followed(work):
     result = compare(work, PLAIN, Program(pause_us=3000), "--gate", "idle_time", status=1)
     assert '"load"' in item(result, "idle_time")["explanation"]
+
+
+def test_the_headline_names_what_regressed(work):
+    result = compare(work, PLAIN, Program(syncs=2), status=1)
+    assert result["headline"] == "Regression. Syncs went from 1 to 2 per step (+100.0%)."

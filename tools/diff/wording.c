@@ -52,17 +52,27 @@ const char *gt_notable_status(const struct gt_comparison *comparison, const stru
     return item->status == GT_WORSE ? "worse, not gated" : gt_status_words[item->status];
 }
 
+/* Kernel time, unless the regression lies in another metric alone. */
+static const struct gt_item *leading_metric(const struct gt_comparison *comparison)
+{
+    if (comparison->verdict == GT_VERDICT_REGRESSION && comparison->findings[0]->cause == GT_RISE)
+        return comparison->findings[0];
+    return &comparison->metrics[GT_KERNEL_TIME];
+}
+
 const char *gt_headline(struct gt_comparison *comparison)
 {
-    const struct gt_sample *total = &comparison->metrics[GT_KERNEL_TIME].amount;
+    const struct gt_item *item = leading_metric(comparison);
     static const char *const openings[] = {"No regression", "Faster", "Regression"};
     if (comparison->verdict == GT_VERDICT_CANNOT_JUDGE)
         return "Cannot judge.";
-    return gt_heap_printf(
-        &comparison->heap, "%s. Kernel time went from %s to %s per %s (%s).",
-        openings[comparison->verdict], gt_show_amount(total->means[GT_BASE], GT_UNIT_TIME).text,
-        gt_show_amount(total->means[GT_HEAD], GT_UNIT_TIME).text,
-        comparison->per_step ? "step" : "run", gt_show_change(gt_change(total)).text);
+    const char *per = comparison->per_step ? " per step" : " per run";
+    bool is_summed = item->metric != GT_STEP_TIME && item->metric != GT_PEAK_MEMORY;
+    return gt_heap_printf(&comparison->heap, "%s. %s went from %s to %s%s (%s).",
+                          openings[comparison->verdict], gt_metrics[item->metric].title,
+                          gt_show_amount(item->amount.means[GT_BASE], gt_item_unit(item)).text,
+                          gt_show_amount(item->amount.means[GT_HEAD], gt_item_unit(item)).text,
+                          is_summed ? per : "", gt_show_change(gt_change(&item->amount)).text);
 }
 
 const char *gt_footing(struct gt_comparison *comparison)
