@@ -20,7 +20,7 @@ static uint32_t name_id(struct gt_string_set *names, struct gt_view name)
     return gt_string_set_add(names, name.data, name.size, NULL);
 }
 
-static bool tally(struct gt_tally *tally, struct gt_view name, uint64_t count)
+static bool tally(struct gt_name_counts *tally, struct gt_view name, uint64_t count)
 {
     uint32_t id = name_id(&tally->names, name);
     if (id == GT_NO_ID || !gt_bytes_cover(&tally->counts, (id + 1) * sizeof(uint64_t)))
@@ -150,7 +150,7 @@ bool gt_census_take(struct gt_census *census, const struct gt_trace *trace)
 
 void gt_census_free(struct gt_census *census)
 {
-    struct gt_tally *tallies[] = {&census->kinds, &census->losses, &census->warnings};
+    struct gt_name_counts *tallies[] = {&census->kinds, &census->losses, &census->warnings};
     for (size_t i = 0; i < GT_COUNT(tallies); i++) {
         gt_string_set_free(&tallies[i]->names);
         gt_bytes_free(&tallies[i]->counts);

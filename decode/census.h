@@ -4,7 +4,7 @@
 #include "decode/clocks.h"
 
 /* Counts by name, in order of first appearance. */
-struct gt_tally {
+struct gt_name_counts {
     struct gt_string_set names;
     struct gt_bytes counts; /* uint64_t */
 };
@@ -15,7 +15,7 @@ struct gt_census {
     uint64_t untimed_work; /* GPU work whose times are missing or backwards */
     uint64_t stalls, stalled_ns;
     struct gt_clock_steps clock_steps;
-    struct gt_tally kinds, losses, warnings;
+    struct gt_name_counts kinds, losses, warnings;
     struct gt_string_set devices; /* "0: NVIDIA H100" */
     /* The file's, then that of `metadata` records: each key once, with its last value. */
     struct gt_string_set metadata_keys;

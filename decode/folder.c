@@ -100,6 +100,19 @@ bool gt_is_folder(const char *path)
     return strcmp(path, "-") != 0 && !stat(path, &status) && S_ISDIR(status.st_mode);
 }
 
+bool gt_is_empty_folder(const char *path)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return false;
+    bool empty = true;
+    for (const struct dirent *entry; empty && (entry = readdir(folder));)
+        empty = !strcmp(entry->d_name, ".") || !strcmp(entry->d_name, "..");
+    closedir(folder);
+    errno = ENOTEMPTY;
+    return empty;
+}
+
 static bool is_absent(const char *path)
 {
     return strcmp(path, "-") != 0 && access(path, F_OK) && errno == ENOENT;

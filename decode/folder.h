@@ -13,6 +13,8 @@ bool gt_list_parts(const char *set, struct gt_string_list *parts);
 uint64_t gt_part_number(const char *path);
 
 bool gt_is_folder(const char *path);
+/* False with errno set if it is not: to ENOTEMPTY if it can be read. */
+bool gt_is_empty_folder(const char *path);
 /* Whether there is no such file, but parts of that name. */
 bool gt_is_set(const char *path);
 /* stat, which for a set tells of its newest part. False if there is neither. */

@@ -19,9 +19,7 @@ struct gt_reader *gt_reader_create(const struct gt_trace *trace)
     reader->audit.knows_sequence = true;
     reader->names.trace = trace;
     reader->names.definitions = &reader->definitions;
-    reader->scanner = (struct gt_scanner){.descriptor = trace->descriptor,
-                                          .offset = sizeof(struct gt_file_header),
-                                          .end = trace->size};
+    reader->scanner = gt_trace_scanner(trace, sizeof(struct gt_file_header));
     reader->zstd = ZSTD_createDCtx();
     if (reader->zstd)
         return reader;
@@ -232,6 +230,21 @@ bool gt_reader_next_definitions(struct gt_reader *reader)
         if (reader->scanner.header.type == GT_CHUNK_DEFINITIONS)
             return true;
     return false;
+}
+
+bool gt_reader_visit_layouts(struct gt_reader *reader,
+                             bool (*visit)(void *context, const struct gt_layout *layout),
+                             void *context)
+{
+    unsigned seen = 0;
+    for (uint64_t generation = 0; gt_reader_next_definitions(reader);) {
+        seen = generation == reader->generation ? seen : 0;
+        generation = reader->generation;
+        while (seen < reader->definitions.layout_count)
+            if (!visit(context, reader->definitions.layouts[seen++]))
+                return false;
+    }
+    return true;
 }
 
 bool gt_reader_segment_has(struct gt_reader *reader, size_t index, const char *kind)

@@ -50,6 +50,10 @@ struct gt_block *gt_reader_next(struct gt_reader *reader);
 bool gt_reader_is_outside_window(const struct gt_reader *reader);
 /* Reads on to the next definitions without opening any block. False at the end. */
 bool gt_reader_next_definitions(struct gt_reader *reader);
+/* Shows `visit` each layout that is yet to come, again in each segment. It stops at a false. */
+bool gt_reader_visit_layouts(struct gt_reader *reader,
+                             bool (*visit)(void *context, const struct gt_layout *layout),
+                             void *context);
 /* Whether a segment defines this kind. It leaves the reader somewhere in that segment. */
 bool gt_reader_segment_has(struct gt_reader *reader, size_t index, const char *kind);
 /* Counts the current block as damaged, for when a part of it would not unpack. */

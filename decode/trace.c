@@ -22,16 +22,10 @@ bool gt_fail(struct gt_error *error, const char *format, ...)
     return false;
 }
 
-static struct gt_scanner scanner_from(const struct gt_trace *trace, uint64_t offset)
-{
-    return (struct gt_scanner){
-        .descriptor = trace->descriptor, .offset = offset, .end = trace->size};
-}
-
 /* Only this major version seals chunks as it does, so one is better proof than the header. */
 static bool has_early_chunk(const struct gt_trace *trace)
 {
-    struct gt_scanner scanner = scanner_from(trace, sizeof(struct gt_file_header));
+    struct gt_scanner scanner = gt_trace_scanner(trace, sizeof(struct gt_file_header));
     scanner.end = GT_MIN(scanner.end, GT_INTAKE_PROOF_BYTES);
     return gt_scanner_next(&scanner);
 }
@@ -64,7 +58,7 @@ static bool read_closing_chunk(const struct gt_trace *trace, struct gt_bytes *pa
         !gt_read_at(trace->descriptor, &size, sizeof(size), trace->size - sizeof(size)) ||
         size > trace->size)
         return false;
-    struct gt_scanner scanner = scanner_from(trace, trace->size - size);
+    struct gt_scanner scanner = gt_trace_scanner(trace, trace->size - size);
     return gt_read_at(trace->descriptor, &scanner.header, sizeof(scanner.header), scanner.offset) &&
            gt_chunk_header_is_sound(&scanner.header, scanner.offset) && gt_scanner_next(&scanner) &&
            scanner.header.type == GT_CHUNK_CLOSING && scanner.offset == trace->size &&
@@ -113,7 +107,7 @@ static bool read_summary(struct gt_trace *trace, struct gt_error *error)
     trace->size = (uint64_t)status.st_size;
     if (!trace->size)
         return gt_fail(error, "the file is empty");
-    trace->indexer = scanner_from(trace, sizeof(struct gt_file_header));
+    trace->indexer = gt_trace_scanner(trace, sizeof(struct gt_file_header));
     return read_file_header(trace, error) &&
            (gt_trace_grow(trace, trace->size) || gt_fail(error, "%s", strerror(ENOMEM)));
 }

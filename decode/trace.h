@@ -60,6 +60,13 @@ void gt_trace_close(struct gt_trace *trace);
 /* fstat of its file, or of its newest part. */
 bool gt_trace_stat(const struct gt_trace *trace, struct stat *status);
 
+/* For its chunks from `offset` on. */
+static inline struct gt_scanner gt_trace_scanner(const struct gt_trace *trace, uint64_t offset)
+{
+    return (struct gt_scanner){
+        .descriptor = trace->descriptor, .offset = offset, .end = trace->size};
+}
+
 static inline size_t gt_trace_segment_count(const struct gt_trace *trace)
 {
     return GT_ITEM_COUNT(&trace->index.segments, struct gt_segment_entry);

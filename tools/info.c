@@ -58,7 +58,7 @@ static void put_rows(struct gt_bytes *out, const char *label, const struct gt_st
 }
 
 static void put_breakdown(struct gt_bytes *out, const char *label, uint64_t total,
-                          const struct gt_tally *parts)
+                          const struct gt_name_counts *parts)
 {
     struct gt_shown shown = gt_show_count(total);
     put_row(out, label, gt_view_of_text(shown.text));
@@ -187,8 +187,7 @@ static void put_json(struct gt_bytes *out, const struct gt_trace *trace,
     gt_bytes_put_text(out, "\n  }\n}");
 }
 
-static enum gt_exit describe(const struct gt_trace *trace, bool json, size_t position,
-                             size_t count)
+static enum gt_exit describe(const struct gt_trace *trace, bool json, size_t position, size_t count)
 {
     struct gt_census census = {0};
     struct gt_bytes out = {0};

@@ -9,9 +9,7 @@ void gt_job_start(struct gt_job *job, const struct gt_query *query)
 static void list_places(struct gt_process *process)
 {
     const struct gt_trace *trace = &process->trace;
-    struct gt_scanner scanner = {.descriptor = trace->descriptor,
-                                 .offset = sizeof(struct gt_file_header),
-                                 .end = trace->size};
+    struct gt_scanner scanner = gt_trace_scanner(trace, sizeof(struct gt_file_header));
     const struct gt_chunk_header *header = &scanner.header;
     struct gt_bytes payload = {0};
     size_t segments = gt_trace_segment_count(trace);

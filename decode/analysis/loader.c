@@ -47,9 +47,7 @@ static bool enter_segment(struct gt_loader *loader, const struct gt_trace *trace
 static bool open_block(struct gt_loader *loader, const struct gt_place *place)
 {
     struct gt_reader *reader = loader->reader;
-    struct gt_scanner scanner = {.descriptor = reader->trace->descriptor,
-                                 .offset = place->offset,
-                                 .end = reader->trace->size};
+    struct gt_scanner scanner = gt_trace_scanner(reader->trace, place->offset);
     const struct gt_binding *bindings = GT_ITEMS(&loader->bindings, struct gt_binding);
     bool wanted[GT_MAX_LAYOUTS];
     for (unsigned i = 0; i < reader->definitions.layout_count; i++)

@@ -60,20 +60,11 @@ static bool open_file(struct gt_job_file *file, const char *given)
     return gt_trace_open_member(&file->trace, path, &file->error);
 }
 
-static bool read_layouts(struct gt_job_file *file, struct gt_reader *reader)
+static bool note_layout(void *context, const struct gt_layout *layout)
 {
-    bool fine = true;
-    unsigned seen = 0;
-    for (uint64_t generation = 0; fine && gt_reader_next_definitions(reader);) {
-        seen = generation == reader->generation ? seen : 0;
-        generation = reader->generation;
-        for (; fine && seen < reader->definitions.layout_count; seen++) {
-            const struct gt_layout *layout = reader->definitions.layouts[seen];
-            file->has_open_ranges |= gt_layout_is_range_open(layout);
-            fine = gt_table_set_add(&file->tables, layout);
-        }
-    }
-    return fine;
+    struct gt_job_file *file = context;
+    file->has_open_ranges |= gt_layout_is_range_open(layout);
+    return gt_table_set_add(&file->tables, layout);
 }
 
 struct check {
@@ -90,7 +81,7 @@ static void check_chunks(void *context, unsigned worker)
     struct check *check = context;
     struct gt_scanner scanner = check->scanner;
     struct gt_bytes payload = {0};
-    if (!worker && !read_layouts(check->file, check->reader))
+    if (!worker && !gt_reader_visit_layouts(check->reader, note_layout, check->file))
         check->failed = true;
     for (uint64_t number = 0, mine = check->claimed++;
          !payload.failed && gt_scanner_next(&scanner);) {

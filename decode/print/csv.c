@@ -14,8 +14,11 @@ static bool add_column(struct gt_line *line, const char *name)
     return true;
 }
 
-static bool add_columns_of(struct gt_line *line, const struct gt_layout *layout)
+static bool add_columns_of(void *context, const struct gt_layout *layout)
 {
+    struct gt_line *line = context;
+    if (!gt_filter_admits_layout(line->options->filter, layout))
+        return true;
     for (unsigned i = 0; i < layout->field_count; i++)
         if (layout->fields[i].role != GT_ROLE_RESERVED && !add_column(line, layout->fields[i].name))
             return false;
@@ -25,15 +28,7 @@ static bool add_columns_of(struct gt_line *line, const struct gt_layout *layout)
 static bool find_columns(struct gt_line *line, const struct gt_trace *trace)
 {
     struct gt_reader *reader = gt_reader_create(trace);
-    bool fine = reader;
-    for (uint64_t generation = 0, seen = 0; fine && gt_reader_next_definitions(reader);) {
-        if (generation != reader->generation)
-            seen = 0;
-        generation = reader->generation;
-        for (; fine && seen < reader->definitions.layout_count; seen++)
-            if (gt_filter_admits_layout(line->options->filter, reader->definitions.layouts[seen]))
-                fine = add_columns_of(line, reader->definitions.layouts[seen]);
-    }
+    bool fine = reader && gt_reader_visit_layouts(reader, add_columns_of, line);
     gt_reader_destroy(reader);
     return fine;
 }

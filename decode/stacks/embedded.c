@@ -27,7 +27,7 @@ static void read_entries(struct gt_embedded *embedded, struct gt_cursor cursor)
 
 void gt_embedded_read(struct gt_embedded *embedded, const struct gt_trace *trace, uint64_t *offset)
 {
-    struct gt_scanner scanner = {trace->descriptor, *offset, trace->size};
+    struct gt_scanner scanner = gt_trace_scanner(trace, *offset);
     struct gt_bytes payload = {}, content = {};
     ZSTD_DCtx *zstd = NULL;
     while (gt_scanner_next(&scanner)) {

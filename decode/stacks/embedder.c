@@ -122,7 +122,7 @@ static bool copy_chunks(struct embedder *embedder)
 {
     const struct gt_trace *trace = embedder->trace;
     struct gt_file_header head = {GT_FILE_MAGIC, GT_FORMAT_MAJOR, (uint16_t)trace->minor};
-    struct gt_scanner scanner = {trace->descriptor, sizeof(head), trace->size};
+    struct gt_scanner scanner = gt_trace_scanner(trace, sizeof(head));
     bool has_symbols = false;
     fwrite(&head, sizeof(head), 1, embedder->out);
     embedder->offset = sizeof(head);

@@ -38,8 +38,8 @@ static void scale(struct gt_side *side, struct gt_tally *tally, const struct gt_
     if (!run)
         *tally = (struct gt_tally){0};
     for (enum gt_part part = 0; part < GT_PARTS; part++)
-        gt_series_add(side, &tally->parts[part], run,
-                      (uint64_t)((double)gt_series_at(original->parts[part], 0) * factor));
+        gt_run_series_add(side, &tally->parts[part], run,
+                          (uint64_t)((double)gt_run_series_at(original->parts[part], 0) * factor));
 }
 
 static double time_of(const struct gt_side *side, size_t kernel, size_t run)
@@ -77,9 +77,9 @@ static void make_run(struct gt_side *side, size_t run, size_t victim, double slo
         double factor = follows_kernels ? busy : exp(HOST_NOISE * normal());
         scale(side, &side->metrics[metric], &model.metrics[metric], run, factor);
         if (!run)
-            side->typical[metric] = (struct gt_series){0};
-        gt_series_add(side, &side->typical[metric], run,
-                      (uint64_t)((double)gt_series_at(model.typical[metric], 0) * factor));
+            side->typical[metric] = (struct gt_run_series){0};
+        gt_run_series_add(side, &side->typical[metric], run,
+                          (uint64_t)((double)gt_run_series_at(model.typical[metric], 0) * factor));
     }
 }
 

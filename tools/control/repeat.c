@@ -1,6 +1,5 @@
 #include "tools/control/repeat.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -8,6 +7,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "decode/folder.h"
 #include "tools/cli.h"
 #include "tools/control/injection.h"
 #include "writer/base/units.h"
@@ -27,17 +27,11 @@ uint64_t gt_parse_repeat(const char *text)
 /* Runs that were left from before would be judged with the new ones. */
 static void require_empty(const char *path)
 {
-    DIR *folder = opendir(path);
-    if (!folder && errno == ENOENT)
+    if (gt_is_empty_folder(path) || errno == ENOENT)
         return;
-    if (!folder)
-        gt_die("%s: %s", path, strerror(errno));
-    bool empty = true;
-    for (const struct dirent *entry; empty && (entry = readdir(folder));)
-        empty = !strcmp(entry->d_name, ".") || !strcmp(entry->d_name, "..");
-    closedir(folder);
-    if (!empty)
+    if (errno == ENOTEMPTY)
         gt_die("%s is not empty; --repeat needs a folder of its own", path);
+    gt_die("%s: %s", path, strerror(errno));
 }
 
 /* Even a run that writes no trace has its folder, so that it is seen to be empty. */

@@ -42,7 +42,7 @@ static uint64_t read_number(struct reader *reader)
     return number < 0 ? 0 : (uint64_t)number;
 }
 
-static struct gt_series read_numbers(struct reader *reader)
+static struct gt_run_series read_numbers(struct reader *reader)
 {
     struct gt_bytes *numbers = &reader->numbers;
     gt_bytes_clear(numbers);
@@ -53,14 +53,14 @@ static struct gt_series read_numbers(struct reader *reader)
             gt_bytes_put(numbers, &(uint64_t){read_number(reader)}, sizeof(uint64_t));
     }
     gt_check_memory(!numbers->failed);
-    return (struct gt_series){gt_heap_copy(&reader->side->heap, numbers->data, numbers->size),
-                              GT_ITEM_COUNT(numbers, uint64_t)};
+    return (struct gt_run_series){gt_heap_copy(&reader->side->heap, numbers->data, numbers->size),
+                                  GT_ITEM_COUNT(numbers, uint64_t)};
 }
 
-static struct gt_series read_series(struct reader *reader)
+static struct gt_run_series read_series(struct reader *reader)
 {
     bool is_list = gt_json_peek(&reader->json) == '[';
-    struct gt_series series = read_numbers(reader);
+    struct gt_run_series series = read_numbers(reader);
     if (is_list) {
         reader->shortest = GT_MIN(reader->shortest, series.count);
         reader->longest = GT_MAX(reader->longest, series.count);
@@ -127,7 +127,7 @@ static void *read_list(struct reader *reader, item_reader *read_item, size_t siz
 
 static void read_shape(struct reader *reader, void *item)
 {
-    struct gt_shape *shape = item;
+    struct gt_kernel_shape *shape = item;
     for (GT_EACH_KEY(&reader->json)) {
         if (is(reader, "launch"))
             read_launch(reader, &shape->launch);
@@ -215,7 +215,7 @@ static void read_metrics(struct reader *reader)
 static void read_choices(struct reader *reader)
 {
     for (GT_EACH_KEY(&reader->json)) {
-        enum gt_choice choice = 0;
+        enum gt_run_choice choice = 0;
         while (choice < GT_CHOICE_COUNT && !is(reader, gt_choice_names[choice]))
             choice++;
         if (choice < GT_CHOICE_COUNT)

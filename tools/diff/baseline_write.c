@@ -18,7 +18,7 @@ static void put_text(struct gt_bytes *out, const char *key, const char *text)
     gt_put_json_string(out, gt_view_of_text(text));
 }
 
-static void put_list(struct gt_bytes *out, struct gt_series series)
+static void put_list(struct gt_bytes *out, struct gt_run_series series)
 {
     for (size_t i = 0; i < series.count; i++)
         gt_bytes_printf(out, "%c%" PRIu64, i ? ',' : '[', series.values[i]);
@@ -26,7 +26,7 @@ static void put_list(struct gt_bytes *out, struct gt_series series)
 }
 
 static void put_series(struct gt_bytes *out, const char *prefix, const char *key,
-                       struct gt_series series)
+                       struct gt_run_series series)
 {
     if (!series.count)
         return;
@@ -43,7 +43,7 @@ static void put_tally(struct gt_bytes *out, const char *key, const struct gt_tal
     put_series(out, "step_", key, tally->parts[GT_IN_STEPS]);
 }
 
-static void put_shape(struct gt_bytes *out, const struct gt_shape *shape)
+static void put_shape(struct gt_bytes *out, const struct gt_kernel_shape *shape)
 {
     const struct gt_launch_shape *launch = &shape->launch;
     gt_bytes_printf(out, "{\"launch\": \"%ux%ux%u %ux%ux%u %u %u\"", launch->grid[0],
@@ -90,7 +90,7 @@ static void put_heading(struct gt_bytes *out, const struct gt_side *side)
     put_text(out, "gpus", side->gpus);
     put_text(out, "settings", side->settings);
     gt_bytes_put_text(out, ",\n \"options\": {");
-    for (enum gt_choice i = 0; i < GT_CHOICE_COUNT; i++)
+    for (enum gt_run_choice i = 0; i < GT_CHOICE_COUNT; i++)
         put_text(out, gt_choice_names[i], side->choices[i]);
     gt_bytes_put_byte(out, '}');
 }

@@ -30,12 +30,12 @@ static double first_step_bias(const struct gt_side *side)
 {
     double bias = 0;
     for (size_t run = 0; run < side->runs; run++) {
-        double all = 0, first = (double)gt_series_at(side->first_step_time, run);
-        double steps = (double)gt_series_at(side->steps, run);
-        double later_steps = steps - (double)gt_series_at(side->ranks, run);
+        double all = 0, first = (double)gt_run_series_at(side->first_step_time, run);
+        double steps = (double)gt_run_series_at(side->steps, run);
+        double later_steps = steps - (double)gt_run_series_at(side->ranks, run);
         for (size_t i = 0; i < side->kernel_count; i++)
             if (!side->kernels[i].communicates)
-                all += (double)gt_series_at(side->kernels[i].time.parts[GT_IN_STEPS], run);
+                all += (double)gt_run_series_at(side->kernels[i].time.parts[GT_IN_STEPS], run);
         if (side->first_step_time.count && later_steps > 0 && all > first)
             bias += all / steps / ((all - first) / later_steps) - 1;
     }

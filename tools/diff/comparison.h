@@ -47,9 +47,9 @@ struct gt_item {
     enum gt_status status;
     enum gt_cause cause;
     bool gated;
-    double p;                     /* NAN where no test was made */
-    size_t runs_needed;           /* a side, if it is undecided */
-    const struct gt_shape *shape; /* if the cause lies in this launch shape alone */
+    double p;                            /* NAN where no test was made */
+    size_t runs_needed;                  /* a side, if it is undecided */
+    const struct gt_kernel_shape *shape; /* if the cause lies in this launch shape alone */
     double shape_change;
     const char *explanation; /* NULL unless it is at least GT_WORSE */
 };

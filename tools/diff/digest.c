@@ -40,7 +40,7 @@ static uint64_t sum_of(const struct gt_side *side, const struct gt_tally *tally)
 static void add(struct gt_side *side, struct gt_tally *tally, size_t run, const uint64_t *amounts)
 {
     for (enum gt_part part = 0; part < GT_PARTS; part++)
-        gt_series_add(side, &tally->parts[part], run, amounts[part]);
+        gt_run_series_add(side, &tally->parts[part], run, amounts[part]);
 }
 
 static const char *shortened(struct gt_side *side, struct gt_view text, size_t limit)
@@ -103,7 +103,7 @@ static int compare_pieces(const void *left, const void *right)
 
 static int compare_shapes(const void *left, const void *right, void *side)
 {
-    const struct gt_shape *a = left, *b = right;
+    const struct gt_kernel_shape *a = left, *b = right;
     int order = gt_order(sum_of(side, &b->time), sum_of(side, &a->time));
     return order ? order : memcmp(&a->launch, &b->launch, sizeof(a->launch));
 }
@@ -111,7 +111,7 @@ static int compare_shapes(const void *left, const void *right, void *side)
 static void add_shapes(struct gt_side *side, struct gt_kernel *kernel, const struct piece *pieces,
                        size_t count, uint64_t major_time)
 {
-    struct gt_shape *shapes = gt_heap_zeroed(&side->heap, count, sizeof(*shapes));
+    struct gt_kernel_shape *shapes = gt_heap_zeroed(&side->heap, count, sizeof(*shapes));
     size_t found = 0, major = 0;
     for (size_t i = 0; i < count; i++) {
         const struct gt_launch_shape *launch = &pieces[i].sums->trait->shape;
@@ -124,7 +124,7 @@ static void add_shapes(struct gt_side *side, struct gt_kernel *kernel, const str
     while (found > 1 && major < found && sum_of(side, &shapes[major].time) >= major_time)
         major++;
     if (!major)
-        shapes[0] = (struct gt_shape){shapes[0].launch};
+        shapes[0] = (struct gt_kernel_shape){shapes[0].launch};
     kernel->shapes = shapes;
     kernel->shape_count = GT_MAX(major, 1);
 }
@@ -154,7 +154,7 @@ static void add_quantiles(struct gt_side *side, struct gt_kernel *kernel,
             seen += (++bucket)->count;
         values[i] = bucket->value;
     }
-    kernel->quantiles = (struct gt_series){values, GT_QUANTILES};
+    kernel->quantiles = (struct gt_run_series){values, GT_QUANTILES};
     gt_bytes_free(&list);
 }
 
@@ -252,8 +252,8 @@ static void add_sources(struct gt_side *side, const struct gt_measures *runs)
         }
         for (enum gt_part part = 0; part < GT_PARTS; part++)
             for (size_t run = 0; run < side->runs; run++)
-                gt_series_add(side, &all[merged - 1].amount.parts[part], run,
-                              gt_series_at(all[i].amount.parts[part], run));
+                gt_run_series_add(side, &all[merged - 1].amount.parts[part], run,
+                                  gt_run_series_at(all[i].amount.parts[part], run));
     }
     qsort_r(all, merged, sizeof(*all), compare_source_sizes, side);
     size_t kept[GT_METRIC_COUNT] = {0};
@@ -268,12 +268,12 @@ static void add_sources(struct gt_side *side, const struct gt_measures *runs)
 void gt_digest(struct gt_side *side, const struct gt_measures *runs)
 {
     for (size_t run = 0; run < side->runs; run++) {
-        gt_series_add(side, &side->steps, run, runs[run].steps);
-        gt_series_add(side, &side->ranks, run, runs[run].ranks);
-        gt_series_add(side, &side->first_step_time, run, runs[run].first_step_time);
+        gt_run_series_add(side, &side->steps, run, runs[run].steps);
+        gt_run_series_add(side, &side->ranks, run, runs[run].ranks);
+        gt_run_series_add(side, &side->first_step_time, run, runs[run].first_step_time);
         for (enum gt_metric metric = GT_FIRST_STORED_METRIC; metric < GT_METRIC_COUNT; metric++) {
             add(side, &side->metrics[metric], run, runs[run].amounts[metric]);
-            gt_series_add(side, &side->typical[metric], run, runs[run].typical[metric]);
+            gt_run_series_add(side, &side->typical[metric], run, runs[run].typical[metric]);
         }
     }
     add_kernels(side, runs);

@@ -28,7 +28,7 @@ static void put_change(struct gt_page *page, const struct gt_sample *sample)
 }
 
 /* Both sides' durations on one axis, with a margin so that equal values still have a place. */
-static void put_distributions(struct gt_page *page, const struct gt_series sides[GT_SIDES],
+static void put_distributions(struct gt_page *page, const struct gt_run_series sides[GT_SIDES],
                               const double weights[GT_SIDES])
 {
     uint64_t low = UINT64_MAX, high = 0;
@@ -64,15 +64,15 @@ static void put_runs(struct gt_page *page, struct gt_comparison *comparison,
     uint64_t *times = gt_heap_zeroed(&comparison->heap, gt_run_count(comparison), sizeof(*times));
     for (size_t run = 0; run < gt_run_count(comparison); run++)
         times[run] = (uint64_t)fmin(item->amount.values[run], 1e18);
-    put_distributions(page,
-                      (struct gt_series[]){{times, sizes.base}, {times + sizes.base, sizes.head}},
-                      (double[]){(double)sizes.base, (double)sizes.head});
+    put_distributions(
+        page, (struct gt_run_series[]){{times, sizes.base}, {times + sizes.base, sizes.head}},
+        (double[]){(double)sizes.base, (double)sizes.head});
 }
 
 static void put_calls(struct gt_page *page, const struct gt_comparison *comparison,
                       const struct gt_item *item)
 {
-    struct gt_series quantiles[GT_SIDES] = {0};
+    struct gt_run_series quantiles[GT_SIDES] = {0};
     double calls[GT_SIDES] = {0};
     for (enum gt_which side = 0; side < GT_SIDES; side++) {
         const struct gt_kernel *kernel = item->kernels[side];

@@ -37,7 +37,7 @@ struct gt_sample gt_sample_of(struct gt_comparison *comparison, const struct gt_
         const struct gt_tally *tally = at < comparison->sizes.base ? base : head;
         if (tally)
             sample.values[at] =
-                (double)(comparison->per_step ? gt_series_at(tally->parts[GT_IN_STEPS], run)
+                (double)(comparison->per_step ? gt_run_series_at(tally->parts[GT_IN_STEPS], run)
                                               : gt_tally_at(tally, run)) /
                 comparison->divisors[at];
     }
@@ -49,7 +49,7 @@ static double kernel_time(const struct gt_side *side, size_t run, enum gt_part p
 {
     double time = 0;
     for (size_t i = 0; i < side->kernel_count; i++)
-        time += (double)gt_series_at(side->kernels[i].time.parts[part], run);
+        time += (double)gt_run_series_at(side->kernels[i].time.parts[part], run);
     return time;
 }
 
@@ -59,7 +59,8 @@ static bool has_steps(const struct gt_side *side)
 {
     for (size_t run = 0; run < side->runs; run++) {
         double inside = kernel_time(side, run, GT_IN_STEPS);
-        if (!gt_series_at(side->steps, run) || !gt_series_at(side->ranks, run) || inside == 0 ||
+        if (!gt_run_series_at(side->steps, run) || !gt_run_series_at(side->ranks, run) ||
+            inside == 0 ||
             (!side->choices[GT_CHOOSE_STEP] && inside < kernel_time(side, run, GT_OUTSIDE_STEPS)))
             return false;
     }
@@ -75,9 +76,10 @@ static void choose_footing(struct gt_comparison *comparison)
     for (size_t at = 0; at < gt_run_count(comparison); at++) {
         size_t run = at;
         const struct gt_side *side = side_of(comparison, &run);
-        comparison->divisors[at] = comparison->per_step ? (double)gt_series_at(side->steps, run) /
-                                                              (double)gt_series_at(side->ranks, run)
-                                                        : 1;
+        comparison->divisors[at] = comparison->per_step
+                                       ? (double)gt_run_series_at(side->steps, run) /
+                                             (double)gt_run_series_at(side->ranks, run)
+                                       : 1;
     }
     if (!comparison->per_step && (base->steps.count || head->steps.count))
         GT_REMARK(comparison, notes,
@@ -220,7 +222,7 @@ static double unsummed_amount(const struct gt_comparison *comparison, enum gt_me
     if (!comparison->per_step)
         return 0;
     return metric == GT_OUTSIDE_TIME ? kernel_time(side, run, GT_OUTSIDE_STEPS)
-                                     : (double)gt_series_at(side->typical[metric], run);
+                                     : (double)gt_run_series_at(side->typical[metric], run);
 }
 
 static struct gt_sample sample_metric(struct gt_comparison *comparison, enum gt_metric metric)

@@ -29,13 +29,13 @@ struct call_time {
 };
 
 /* A kernel's launches between the steps of one process. */
-struct straggler {
+struct interlude {
     uint64_t calls, gaps, calls_after_steps;
     const struct gt_marked_step *last_follows;
 };
 
-struct stragglers {
-    struct gt_keyed kernels; /* struct straggler, by process and name */
+struct interludes {
+    struct gt_keyed kernels; /* struct interlude, by process and name */
     bool recur;
     bool join_steps; /* false while they are being counted */
 };
@@ -44,7 +44,7 @@ struct meter {
     struct gt_observer observer;
     struct gt_measures *measures;
     struct gt_outline *outlines;
-    struct stragglers *stragglers;
+    struct interludes *interludes;
     struct gt_keyed devices;
     struct gt_bytes call_times; /* by trait */
     size_t last_step;
@@ -89,9 +89,9 @@ static struct gt_marked_step *step_before(struct meter *meter, const struct gt_o
         &GT_ITEMS(&outline->steps, struct gt_marked_step)[meter->last_step];
     if (launched < step->time.first)
         return NULL;
-    struct stragglers *all = meter->stragglers;
+    struct interludes *all = meter->interludes;
     uint64_t key = (uint64_t)meter->observer.process << 32 | work->trait->by_name->id;
-    struct straggler *kernel = gt_keyed_item(&all->kernels, key, sizeof(*kernel));
+    struct interlude *kernel = gt_keyed_item(&all->kernels, key, sizeof(*kernel));
     gt_check_memory(kernel);
     bool is_last = meter->last_step + 1 == count;
     if (!all->join_steps && !is_last) {
@@ -147,8 +147,7 @@ static void see_call(void *self, const struct gt_call *call)
 static struct device *device_of(struct meter *meter, const struct gt_trait *trait)
 {
     struct device *device = gt_keyed_item(&meter->devices, trait->device, sizeof(*device));
-    if (!device)
-        gt_die("out of memory");
+    gt_check_memory(device);
     return device;
 }
 
@@ -312,7 +311,7 @@ static uint64_t peak_memory(struct gt_job *job)
     return peak;
 }
 
-static void replay(struct gt_job *job, struct gt_outline *outlines, struct stragglers *stragglers,
+static void replay(struct gt_job *job, struct gt_outline *outlines, struct interludes *interludes,
                    struct gt_measures *measures)
 {
     struct meter meter = {
@@ -321,7 +320,7 @@ static void replay(struct gt_job *job, struct gt_outline *outlines, struct strag
          .process_done = close_process},
         measures,
         outlines,
-        stragglers,
+        interludes,
         .budget = INT64_MAX};
     /* Joining work to its launch is the largest cost, and serves only to place it in a range or
      * in the warm-up. */
@@ -371,10 +370,10 @@ void gt_measure(struct gt_job *job, const struct gt_warm_up *warm_up, struct gt_
     struct gt_heap heap = {0};
     struct gt_outline *outlines = gt_heap_zeroed(&heap, gt_job_size(job), sizeof(*outlines));
     gt_outline_job(job, warm_up, outlines);
-    struct stragglers stragglers = {0};
-    replay(job, outlines, &stragglers, measures);
+    struct interludes interludes = {0};
+    replay(job, outlines, &interludes, measures);
     /* A minor range that is only called "step" must not come to hold the whole loop. */
-    stragglers.join_steps = stragglers.recur && (warm_up->names_steps || steps_hold_most(measures));
+    interludes.join_steps = interludes.recur && (warm_up->names_steps || steps_hold_most(measures));
 
     bool unfinished = false, lacks_whole_steps = false;
     for (size_t i = 0; i < gt_job_size(job); i++) {
@@ -387,11 +386,11 @@ void gt_measure(struct gt_job *job, const struct gt_warm_up *warm_up, struct gt_
         for (size_t at = 0; at < GT_ITEM_COUNT(&outlines[i].steps, struct gt_marked_step); at++)
             steps[at] = (struct gt_marked_step){steps[at].time};
     }
-    if (stragglers.join_steps || (unfinished && !lacks_whole_steps)) {
+    if (interludes.join_steps || (unfinished && !lacks_whole_steps)) {
         gt_measures_free(measures);
-        replay(job, outlines, &stragglers, measures);
+        replay(job, outlines, &interludes, measures);
     }
-    gt_keyed_free(&stragglers.kernels);
+    gt_keyed_free(&interludes.kernels);
     measures->lacks_whole_steps = lacks_whole_steps;
     for (size_t i = 0; i < gt_job_size(job); i++)
         gt_bytes_free(&outlines[i].steps);

@@ -7,6 +7,7 @@ compare_lib = static_library(
     'budget.c',
     'comparison.c',
     'explain.c',
+    'heap.c',
     'line_up.c',
     'side.c',
     'statistics.c',

@@ -72,7 +72,7 @@ static void apply_choices(const char *const *choices)
                            [GT_SKIP_LAUNCHES] = &batch.warm_up.launches,
                            [GT_SKIP_TIME] = &batch.warm_up.time};
     batch.warm_up.names_steps = choices[GT_CHOOSE_STEP];
-    for (enum gt_choice i = 0; i < GT_CHOICE_COUNT; i++) {
+    for (enum gt_run_choice i = 0; i < GT_CHOICE_COUNT; i++) {
         if (choices[i] && filters[i])
             gt_check_memory(gt_filter_add_name(filters[i], choices[i]));
         else if (choices[i] &&
@@ -85,7 +85,7 @@ static void apply_choices(const char *const *choices)
 static void adopt_choices(const char **choices, const struct gt_side *baseline, const char *path,
                           bool is_first)
 {
-    for (enum gt_choice i = 0; i < GT_CHOICE_COUNT; i++) {
+    for (enum gt_run_choice i = 0; i < GT_CHOICE_COUNT; i++) {
         const char *stored = baseline->choices[i];
         if (!choices[i] && is_first)
             choices[i] = stored;

@@ -1,10 +1,6 @@
 #include "tools/diff/side.h"
 
-#include <stdarg.h>
-#include <stdlib.h>
 #include <strings.h>
-
-#include "tools/cli.h"
 
 const struct gt_metric_about gt_metrics[] = {
     [GT_KERNEL_TIME] = {"kernel_time", "Kernel time", GT_UNIT_TIME},
@@ -34,41 +30,6 @@ enum gt_metric gt_find_metric(const char *key)
     return metric;
 }
 
-static void *adopt(struct gt_heap *heap, void *block)
-{
-    gt_bytes_put(&heap->blocks, &block, sizeof(block));
-    gt_check_memory(block && !heap->blocks.failed);
-    return block;
-}
-
-void *gt_heap_zeroed(struct gt_heap *heap, size_t count, size_t size)
-{
-    return adopt(heap, calloc(count + 1, size));
-}
-
-void *gt_heap_copy(struct gt_heap *heap, const void *data, size_t size)
-{
-    void *copy = gt_heap_zeroed(heap, size, 1);
-    return size ? memcpy(copy, data, size) : copy;
-}
-
-const char *gt_heap_printf(struct gt_heap *heap, const char *format, ...)
-{
-    char *text;
-    va_list arguments;
-    va_start(arguments, format);
-    gt_check_memory(vasprintf(&text, format, arguments) >= 0);
-    va_end(arguments);
-    return adopt(heap, text);
-}
-
-void gt_heap_free(struct gt_heap *heap)
-{
-    for (size_t i = 0; i < GT_ITEM_COUNT(&heap->blocks, void *); i++)
-        free(GT_ITEMS(&heap->blocks, void *)[i]);
-    gt_bytes_free(&heap->blocks);
-}
-
 void gt_remark(struct gt_heap *heap, struct gt_remarks *remarks, const char *text)
 {
     enum {
@@ -83,13 +44,14 @@ void gt_remark(struct gt_heap *heap, struct gt_remarks *remarks, const char *tex
         remarks->items[remarks->count++] = text;
 }
 
-void gt_series_add(struct gt_side *side, struct gt_series *series, size_t run, uint64_t amount)
+void gt_run_series_add(struct gt_side *side, struct gt_run_series *series, size_t run,
+                       uint64_t amount)
 {
     if (!amount)
         return;
     if (!series->count)
-        *series =
-            (struct gt_series){gt_heap_zeroed(&side->heap, side->runs, sizeof(amount)), side->runs};
+        *series = (struct gt_run_series){gt_heap_zeroed(&side->heap, side->runs, sizeof(amount)),
+                                         side->runs};
     series->values[run] += amount;
 }
 
@@ -101,8 +63,8 @@ int gt_contributor_compare(const void *left, const void *right)
     return order ? order : strcmp(a->range ? a->range : "", b->range ? b->range : "");
 }
 
-const struct gt_shape *gt_find_shape(const struct gt_kernel *kernel,
-                                     const struct gt_launch_shape *launch)
+const struct gt_kernel_shape *gt_find_shape(const struct gt_kernel *kernel,
+                                            const struct gt_launch_shape *launch)
 {
     for (size_t i = 0; i < kernel->shape_count; i++)
         if (!memcmp(&kernel->shapes[i].launch, launch, sizeof(*launch)))

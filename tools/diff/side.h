@@ -3,6 +3,7 @@
 #pragma once
 
 #include "decode/analysis/model.h"
+#include "tools/diff/heap.h"
 #include "tools/report/table.h"
 
 enum gt_metric {
@@ -41,12 +42,12 @@ enum {
 };
 
 /* A number per run. With no values it is 0 in all of them; one value stands for all. */
-struct gt_series {
+struct gt_run_series {
     uint64_t *values;
     size_t count;
 };
 
-static inline uint64_t gt_series_at(struct gt_series series, size_t run)
+static inline uint64_t gt_run_series_at(struct gt_run_series series, size_t run)
 {
     return series.count ? series.values[series.count > 1 ? run : 0] : 0;
 }
@@ -58,10 +59,10 @@ enum gt_part {
 };
 
 struct gt_tally {
-    struct gt_series parts[GT_PARTS];
+    struct gt_run_series parts[GT_PARTS];
 };
 
-struct gt_shape {
+struct gt_kernel_shape {
     struct gt_launch_shape launch;
     struct gt_tally calls, time; /* empty for a kernel's only shape, and for a minor one */
 };
@@ -74,14 +75,14 @@ struct gt_kernel {
     const char *caller;  /* the line that mostly does so, or NULL */
     bool communicates;
     struct gt_tally calls, time;
-    struct gt_shape *shapes; /* the main one first */
+    struct gt_kernel_shape *shapes; /* the main one first */
     size_t shape_count;
-    struct gt_series quantiles; /* of a major kernel's calls: GT_QUANTILES durations, or none */
+    struct gt_run_series quantiles; /* of a major kernel's calls: GT_QUANTILES durations, or none */
 };
 
 /* NULL if it is not among those that were kept. */
-const struct gt_shape *gt_find_shape(const struct gt_kernel *kernel,
-                                     const struct gt_launch_shape *launch);
+const struct gt_kernel_shape *gt_find_shape(const struct gt_kernel *kernel,
+                                            const struct gt_launch_shape *launch);
 
 /* Where some of a metric comes from, such as one API call in one range. */
 struct gt_contributor {
@@ -94,7 +95,7 @@ struct gt_contributor {
 int gt_contributor_compare(const void *left, const void *right);
 
 /* The options that leave part of a run out, as typed; NULL where not given. */
-enum gt_choice {
+enum gt_run_choice {
     GT_CHOOSE_RANGE,
     GT_CHOOSE_STEP,
     GT_CHOOSE_COMM,
@@ -105,16 +106,6 @@ enum gt_choice {
     GT_CHOICE_COUNT,
 };
 extern const char *const gt_choice_names[GT_CHOICE_COUNT];
-
-/* Memory that is freed all at once. Zero is the empty state. */
-struct gt_heap {
-    struct gt_bytes blocks;
-};
-
-void *gt_heap_zeroed(struct gt_heap *heap, size_t count, size_t size);
-void *gt_heap_copy(struct gt_heap *heap, const void *data, size_t size); /* with a NUL after it */
-const char *gt_heap_printf(struct gt_heap *heap, const char *format, ...) GT_PRINTF(2);
-void gt_heap_free(struct gt_heap *heap);
 
 /* Sentences. */
 struct gt_remarks {
@@ -129,12 +120,12 @@ struct gt_side {
     size_t runs;
     const char *gpus, *settings;
     const char *choices[GT_CHOICE_COUNT];
-    bool unfinished;                  /* so only its whole steps count */
-    struct gt_series steps, ranks;    /* steps of all processes, and the processes that have any */
-    struct gt_series first_step_time; /* of the compute kernels in each process's first step */
+    bool unfinished;                   /* so only its whole steps count */
+    struct gt_run_series steps, ranks; /* steps of all processes, and the processes that have any */
+    struct gt_run_series first_step_time; /* of the compute kernels in each process's first step */
     struct gt_tally metrics[GT_METRIC_COUNT];
-    struct gt_series typical[GT_METRIC_COUNT]; /* in the median step */
-    struct gt_kernel *kernels;                 /* by name */
+    struct gt_run_series typical[GT_METRIC_COUNT]; /* in the median step */
+    struct gt_kernel *kernels;                     /* by name */
     struct gt_contributor *sources;
     size_t kernel_count, source_count;
     struct gt_remarks flaws; /* why its runs cannot be judged */
@@ -143,9 +134,10 @@ struct gt_side {
 
 static inline uint64_t gt_tally_at(const struct gt_tally *tally, size_t run)
 {
-    return gt_series_at(tally->parts[GT_OUTSIDE_STEPS], run) +
-           gt_series_at(tally->parts[GT_IN_STEPS], run);
+    return gt_run_series_at(tally->parts[GT_OUTSIDE_STEPS], run) +
+           gt_run_series_at(tally->parts[GT_IN_STEPS], run);
 }
 
 /* Makes the series as long as the side has runs, if it is empty. */
-void gt_series_add(struct gt_side *side, struct gt_series *series, size_t run, uint64_t amount);
+void gt_run_series_add(struct gt_side *side, struct gt_run_series *series, size_t run,
+                       uint64_t amount);

@@ -26,7 +26,7 @@ enum {
 /* The time per call of a kernel, or of one of its launch shapes. */
 struct subject {
     struct gt_item *item;
-    const struct gt_shape *shape;
+    const struct gt_kernel_shape *shape;
     double *logs, *residuals; /* the latter less each run's shift; NULL if that is not known */
     bool tested, is_reference;
 };
@@ -66,8 +66,9 @@ static bool is_requested(const struct gt_rule *rule)
     return rule->gate == GT_GATE_YES || (rule->has_threshold && rule->gate != GT_GATE_NO);
 }
 
-static void add_subject(struct judge *judge, struct gt_item *item, const struct gt_shape *shape,
-                        struct gt_sample time, struct gt_sample calls)
+static void add_subject(struct judge *judge, struct gt_item *item,
+                        const struct gt_kernel_shape *shape, struct gt_sample time,
+                        struct gt_sample calls)
 {
     for (size_t run = 0; run < judge->runs; run++)
         if (calls.values[run] == 0)
@@ -90,8 +91,9 @@ static void add_subjects(struct judge *judge, struct gt_item *item)
     if (!base || !head || item->status == GT_IGNORED)
         return;
     add_subject(judge, item, NULL, item->amount, item->calls);
-    for (const struct gt_shape *new = head->shapes; new < head->shapes + head->shape_count; new++) {
-        const struct gt_shape *old = gt_find_shape(base, &new->launch);
+    for (const struct gt_kernel_shape *new = head->shapes; new < head->shapes + head->shape_count;
+         new++) {
+        const struct gt_kernel_shape *old = gt_find_shape(base, &new->launch);
         if (old)
             add_subject(judge, item, new, gt_sample_of(judge->comparison, &old->time, &new->time),
                         gt_sample_of(judge->comparison, &old->calls, &new->calls));

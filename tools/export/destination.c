@@ -1,6 +1,5 @@
 #include "tools/export/destination.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -11,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "decode/folder.h"
 #include "tools/cli.h"
 #include "writer/base/text.h"
 
@@ -74,15 +74,6 @@ static void refuse_inputs(const struct stat *existing, const struct gt_job *job)
             gt_die("%s is one of the traces to export; choose another name with -o", wanted.path);
 }
 
-static bool is_empty_folder(const char *path)
-{
-    DIR *folder = opendir(path);
-    unsigned entries = 0;
-    for (const struct dirent *entry; folder && !entries && (entry = readdir(folder));)
-        entries += strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
-    return folder && !closedir(folder) && !entries;
-}
-
 [[noreturn]] static void refuse_existing(bool may_be_file)
 {
     if (wanted.is_folder)
@@ -130,7 +121,7 @@ void gt_destination_open(struct gt_destination destination, const struct gt_job 
         return;
     wanted.is_folder |=
         exists ? S_ISDIR(status.st_mode) : wanted.path[strlen(wanted.path) - 1] == '/';
-    if (exists && !(wanted.is_folder ? is_empty_folder(wanted.path) : wanted.may_replace))
+    if (exists && !(wanted.is_folder ? gt_is_empty_folder(wanted.path) : wanted.may_replace))
         refuse_existing(!destination.is_folder);
     errno = ENAMETOOLONG;
     check(exists ? realpath(wanted.path, target) != NULL

@@ -29,8 +29,8 @@ uint32_t gt_collection_process(struct gt_collection *collection, struct gt_view 
     uint32_t index = gt_string_set_add(&collection->process_keys, key.data,
                                        GT_MIN(key.size, GT_LABEL_BYTES), &added);
     if (added)
-        gt_bytes_put(&collection->processes, &(struct gt_process){pid, -1},
-                     sizeof(struct gt_process));
+        gt_bytes_put(&collection->processes, &(struct gt_source_process){pid, -1},
+                     sizeof(struct gt_source_process));
     gt_check_memory(index != GT_NO_ID && !collection->processes.failed);
     if (index >= MAX_PROCESSES)
         gt_input_fail(collection->input, "it has more than %d processes", MAX_PROCESSES);

@@ -15,7 +15,7 @@ enum {
 };
 
 /* Numbers are -1, and labels empty, where the source does not tell. */
-struct gt_process {
+struct gt_source_process {
     int64_t pid, rank;
     char program[GT_LABEL_BYTES], host[GT_LABEL_BYTES];
     char clock[GT_LABEL_BYTES]; /* equal for processes that are known to share one */
@@ -36,7 +36,7 @@ struct gt_collection {
     int64_t world_size;
     struct gt_sorter sorter;
     struct gt_string_set process_keys;
-    struct gt_bytes processes; /* struct gt_process */
+    struct gt_bytes processes; /* struct gt_source_process */
     uint32_t active_count;
     struct gt_left_out left_out[GT_MAX_LEFT_OUT_KINDS];
     unsigned left_out_count;
@@ -60,11 +60,11 @@ void gt_set_label(char label[GT_LABEL_BYTES], struct gt_view text);
 
 static inline uint32_t gt_process_count(const struct gt_collection *collection)
 {
-    return (uint32_t)GT_ITEM_COUNT(&collection->processes, struct gt_process);
+    return (uint32_t)GT_ITEM_COUNT(&collection->processes, struct gt_source_process);
 }
 
-static inline struct gt_process *gt_process_at(const struct gt_collection *collection,
-                                               uint32_t index)
+static inline struct gt_source_process *gt_process_at(const struct gt_collection *collection,
+                                                      uint32_t index)
 {
-    return &GT_ITEMS(&collection->processes, struct gt_process)[index];
+    return &GT_ITEMS(&collection->processes, struct gt_source_process)[index];
 }

@@ -450,7 +450,7 @@ struct gt_kineto *gt_kineto_create(struct gt_collection *collection, struct gt_j
 
 static void describe_process(struct gt_kineto *kineto, uint32_t index)
 {
-    struct gt_process *process = gt_process_at(kineto->collection, index);
+    struct gt_source_process *process = gt_process_at(kineto->collection, index);
     struct gt_imported device;
     if (!process->active)
         return;

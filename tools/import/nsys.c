@@ -218,7 +218,7 @@ static void describe_processes(struct export *export)
                      collection->epoch, global >> PID_BITS);
     }
     for (sqlite3_stmt *row = prepare(export, gt_nsys_processes); next_row(export, row);) {
-        struct gt_process *process = gt_process_at(collection, process_of(export, row));
+        struct gt_source_process *process = gt_process_at(collection, process_of(export, row));
         gt_set_label(process->program, text_at(row, 1));
         gt_set_label(process->host, text_at(row, 2));
         process->rank = sqlite3_column_int64(row, 3);

@@ -70,8 +70,8 @@ static void put_number(struct gt_bytes *metadata, const char *key, int64_t numbe
         gt_metadata_put(metadata, key, text);
 }
 
-static void describe(const struct gt_collection *collection, const struct gt_process *process,
-                     struct gt_bytes *metadata)
+static void describe(const struct gt_collection *collection,
+                     const struct gt_source_process *process, struct gt_bytes *metadata)
 {
     if (process->program[0])
         gt_metadata_put(metadata, "program", process->program);
@@ -119,7 +119,7 @@ static void append_chunk(void *file, const struct gt_chunk_header *header, const
 
 static void open_file(struct output *output, uint32_t index)
 {
-    const struct gt_process *process = gt_process_at(output->collection, index);
+    const struct gt_source_process *process = gt_process_at(output->collection, index);
     struct gt_bytes path = {0}, metadata = {0};
     struct stat status;
     output->process = index;
@@ -205,7 +205,7 @@ static void write_record(void *context, struct gt_imported *record, struct gt_im
     const struct gt_collection *collection = output->collection;
     uint32_t index =
         record->process_id == GT_UNKNOWN_PROCESS ? output->process : record->process_id;
-    const struct gt_process *process = gt_process_at(collection, index);
+    const struct gt_source_process *process = gt_process_at(collection, index);
     if (!process->active)
         return;
     if (!output->encoder || index != output->process) {

@@ -275,7 +275,7 @@ static void read_agent(struct reader *reader)
 }
 
 /* Only the program's name: its arguments may hold secrets. */
-static void read_command(struct reader *reader, struct gt_process *process)
+static void read_command(struct reader *reader, struct gt_source_process *process)
 {
     for (GT_EACH_ITEM(reader->json)) {
         struct gt_view word = gt_json_copy_text(reader->json, &reader->text);
@@ -287,7 +287,7 @@ static void read_command(struct reader *reader, struct gt_process *process)
 static void read_metadata(struct reader *reader)
 {
     struct gt_json *json = reader->json;
-    struct gt_process *process = gt_process_at(reader->collection, reader->process);
+    struct gt_source_process *process = gt_process_at(reader->collection, reader->process);
     const struct gt_json_number pid[] = {{"pid", GT_INTO(process->pid)}, {0}}, none[] = {{0}};
     for (GT_EACH_KEY(json)) {
         if (gt_json_key_is(json, "node"))
