@@ -38,6 +38,31 @@ static bool has_room_for_header(const struct gt_scanner *scanner)
            scanner->end - scanner->offset >= sizeof(struct gt_chunk_header);
 }
 
+static bool is_read_ahead(const struct gt_scanner *scanner, size_t size, uint64_t offset)
+{
+    return offset >= scanner->ahead_offset &&
+           offset + size <= scanner->ahead_offset + scanner->ahead_size;
+}
+
+static void read_ahead(struct gt_scanner *scanner)
+{
+    size_t size = GT_MIN(sizeof(scanner->ahead), scanner->end - scanner->offset);
+    bool follows_small = scanner->header_offset && scanner->header.payload_size < size / 2;
+    if (!follows_small || is_read_ahead(scanner, sizeof(scanner->header), scanner->offset))
+        return;
+    scanner->ahead_offset = scanner->offset;
+    scanner->ahead_size =
+        gt_read_at(scanner->descriptor, scanner->ahead, size, scanner->offset) ? size : 0;
+}
+
+static bool read_bytes(const struct gt_scanner *scanner, void *data, size_t size, uint64_t offset)
+{
+    if (!is_read_ahead(scanner, size, offset))
+        return gt_read_at(scanner->descriptor, data, size, offset);
+    memcpy(data, scanner->ahead + (offset - scanner->ahead_offset), size);
+    return true;
+}
+
 /* A hole holds no chunk, and can be far larger than the disk. */
 static void skip_hole(struct gt_scanner *scanner)
 {
@@ -76,7 +101,7 @@ static bool next_in_file(struct gt_scanner *scanner)
     struct gt_chunk_header *header = &scanner->header;
     if (!has_room_for_header(scanner))
         return false;
-    if (!gt_read_at(scanner->descriptor, header, sizeof(*header), scanner->offset) ||
+    if (!read_bytes(scanner, header, sizeof(*header), scanner->offset) ||
         !gt_chunk_header_is_sound(header, scanner->offset)) {
         scanner->damaged_places += !scanner->astray;
         scanner->astray = true;
@@ -116,8 +141,11 @@ static bool next_in_part(struct gt_scanner *scanner, const struct gt_link *part)
 bool gt_scanner_next(struct gt_scanner *scanner)
 {
     const struct gt_chain *parts = scanner->descriptor.parts;
-    if (!parts)
+    if (!parts) {
+        if (has_room_for_header(scanner))
+            read_ahead(scanner);
         return next_in_file(scanner);
+    }
     while (scanner->offset < scanner->end) {
         const struct gt_link *part = gt_chain_find(parts, scanner->offset);
         if (next_in_part(scanner, part))
@@ -135,7 +163,7 @@ bool gt_scanner_payload(const struct gt_scanner *scanner, struct gt_bytes *paylo
     gt_bytes_clear(payload);
     void *room = gt_bytes_extend(payload, scanner->header.payload_size);
     return room &&
-           gt_read_at(scanner->descriptor, room, payload->size,
+           read_bytes(scanner, room, payload->size,
                       scanner->header_offset + sizeof(scanner->header)) &&
            gt_chunk_payload_is_sound(&scanner->header, room);
 }

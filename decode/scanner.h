@@ -20,6 +20,11 @@ struct gt_scanner {
 
     uint64_t damaged_places; /* stretches of bytes that were no chunk, or could not be read */
     bool astray;             /* `offset` is inside such a stretch */
+
+    /* Bytes read ahead among small chunks, each of which would otherwise cost two system calls. */
+    uint64_t ahead_offset;
+    size_t ahead_size;
+    uint8_t ahead[GT_KIB(4)];
 };
 
 /* Moves to the next chunk with a sound header. False at the end, also if the file ends inside a
