@@ -13,6 +13,7 @@ libgtdecode = shared_library(
     'cells.c',
     'gtdecode.c',
     'job.c',
+  'join.c',
     'query.c',
     'stream.c',
     'tables.c',

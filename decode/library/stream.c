@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "decode/library/batch.h"
+#include "decode/library/join.h"
 #include "decode/library/query.h"
 #include "decode/library/unended.h"
 #include "decode/open_ranges.h"
@@ -80,6 +81,10 @@ static int read_segment(struct stream *stream, struct part *part, struct gt_read
             if (is_of_kind(stream->kind, block->groups[i].layout))
                 error = add_batch(stream, part, batcher, reader, &block->groups[i]);
     gt_batcher_destroy(batcher);
+    if (!error &&
+        !gt_join_small_batches(&part->batches, GT_ITEMS(&stream->columns, struct gt_table_column),
+                               &stream->arena))
+        error = ENOMEM;
     /* The caller was told that there is no damage, so it must not be passed over. */
     return !error && !file->damaged && gt_reader_damaged_places(reader) ? EIO : error;
 }

@@ -1,4 +1,4 @@
-"""Jobs whose range names or launch shapes never repeat. Answers are added up from the records."""
+"""Jobs whose names or shapes never repeat, or that are sparse. Answers come from the records."""
 
 import csv
 import json
@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 from bench import features
-from support import harness, import_samples, reports
+from support import harness, import_samples, package, reports
 from support.harness import GTDECODE, GTRACE
 
 LIMIT = 100_000
@@ -71,3 +71,14 @@ def test_a_summary_of_twice_the_job_takes_little_more_memory(tmp_path, shape, un
     summary = features.reading(GTRACE, "report")
     small, large = (summary(features.Job(tmp_path, shape, n * LIMIT)).peak_mib for n in (12, 24))
     assert large < small + 100  # a trait for each would add over 300
+
+
+def test_a_sparse_trace_gives_few_batches_with_the_same_cells(work, unsanitized):
+    work.run(features.PLAYER, "month", 6000, "cuda", **harness.INJECTED, SIM_CALM=1)
+    assert len(work.decode("--kind", "clock")) > 30  # one for each chunk
+    job = package.load().open(work.trace)
+    for kind in ("concurrent_kernel", "range", "memcpy"):
+        table, records = job.table(kind), [r for r in work.decode() if r["kind"] == kind]
+        assert len(table.to_batches()) == 1
+        for column in {"start", "end", "name", "domain", "grid_x", "bytes"} & {*table.column_names}:
+            assert table[column].to_pylist() == [record[column] for record in records]
