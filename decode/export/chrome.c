@@ -167,8 +167,13 @@ static void put_number_member(struct gt_bytes *out, const char *key, uint64_t va
 
 static void put_shape(struct gt_bytes *out, const char *key, const uint64_t *sizes)
 {
-    gt_bytes_printf(out, "\"%s\":[%" PRIu64 ",%" PRIu64 ",%" PRIu64 "],", key, sizes[0], sizes[1],
-                    sizes[2]);
+    gt_bytes_put_byte(out, '"');
+    gt_bytes_put_text(out, key);
+    for (int axis = 0; axis < 3; axis++) {
+        gt_bytes_put_text(out, axis ? "," : "\":[");
+        gt_put_decimal(out, sizes[axis]);
+    }
+    gt_bytes_put_text(out, "],");
 }
 
 static void put_arguments(struct chrome *chrome, struct gt_look *look, bool names_domain)

@@ -1,11 +1,9 @@
 /* Perfetto's protobuf trace, as track events. Messages are encoded here, since a message tree per
  * event would cost several times what the rest of the export does. */
-#include <inttypes.h>
-#include <stdio.h>
-
 #include "decode/export/protobuf.h"
 #include "decode/export/timeline.h"
 #include "decode/library/cells.h"
+#include "writer/base/text.h"
 
 /* Field numbers and enum values of Perfetto's schema. */
 /* clang-format off */
@@ -229,11 +227,11 @@ static void annotate(struct perfetto *perfetto, struct gt_look *look, const char
 static void annotate_shape(struct perfetto *perfetto, struct gt_look *look, const char *key,
                            const uint64_t *sizes)
 {
-    char text[3 * 24];
-    snprintf(text, sizeof(text), "%" PRIu64 ", %" PRIu64 ", %" PRIu64, sizes[0], sizes[1],
-             sizes[2]);
+    uint8_t text[3 * (GT_DECIMAL_MAX + 2)], *end = gt_write_decimal(text, sizes[0]);
+    for (int axis = 1; axis < 3; axis++)
+        end = gt_write_decimal(mempcpy(end, ", ", 2), sizes[axis]);
     annotate(perfetto, look, key, ANNOTATION_STRING,
-             intern(perfetto, VALUES, gt_view_of_text(text)));
+             intern(perfetto, VALUES, (struct gt_view){text, (size_t)(end - text)}));
 }
 
 static GT_NOINLINE void render(struct perfetto *perfetto, struct gt_look *look)

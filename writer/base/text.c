@@ -41,19 +41,18 @@ static bool is_unsafe(uint32_t character)
 
 static bool is_ordinary(uint8_t byte)
 {
-    return (byte >= 0x20) & (byte < 0x7f) & (byte != '"') & (byte != '\\');
+    return byte >= 0x20 && byte < 0x7f && byte != '"' && byte != '\\';
 }
 
 /* Of the ordinary bytes at the start. */
 static size_t ordinary_length(const uint8_t *text, size_t size)
 {
-    constexpr size_t BLOCK = 16;
+    int8_t bytes [[gnu::vector_size(16)]]; /* signed, so that those from 0x80 are below ' ' */
     size_t length = 0;
-    for (; length + BLOCK <= size; length += BLOCK) {
-        uint8_t unusual = 0;
-        for (size_t i = 0; i < BLOCK; i++) /* it vectorises */
-            unusual |= !is_ordinary(text[length + i]);
-        if (unusual)
+    for (; length + sizeof(bytes) <= size; length += sizeof(bytes)) {
+        memcpy(&bytes, text + length, sizeof(bytes));
+        bytes = (typeof(bytes))((bytes < ' ') | (bytes == 0x7f) | (bytes == '"') | (bytes == '\\'));
+        if (gt_load(&bytes, 8) | gt_load((const uint8_t *)&bytes + 8, 8))
             break;
     }
     while (length < size && is_ordinary(text[length]))
