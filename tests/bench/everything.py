@@ -3,6 +3,7 @@
 All figures are CPU time, so a busy machine changes them little.
 """
 
+import itertools
 import os
 import statistics
 import sys
@@ -19,8 +20,29 @@ MOST_GROWTH = 2
 MOST_SLOWNESS = 10
 MOST_PEAK_MIB = 256
 RETRIES = 2
-# Why a feature may be ten times slower than its neighbours, on a shape or (None) on all.
-REASONS = {}
+EVERY_RANGE = ["report nvtx_sum", "report gpu_trace", "report api_trace", "report gaps"]
+EVERY_SHAPE = ["report shapes", "report gpu_trace"]
+KEEPS_EACH = "it shows each name or shape as recorded, so it keeps them all"
+# By feature or group, and shape: why it may be ten times slower than its neighbours in the group,
+SLOWER_THAN_GROUP = {
+    ("report shapes", "sizes"): "it has a row for nearly every launch",
+    ("source cpu_samples", "ordinary"): "the kernel copies a stack for each, and we unwind it",
+}
+# why it may be ten times slower than on the ordinary shape (None is any feature or shape),
+SLOWER_THAN_ORDINARY = {
+    (None, "names"): "each of 50,000 names is demangled and has a row, which misses the caches",
+    (None, "month"): "each burst of about 100 records is a chunk, and capture wakes its threads",
+    ("report", "ranges"): "each range has a name of its own to unpack and look at",
+    ("diff", "ranges"): "each range has a name of its own to unpack and look at",
+    ("library C open", "ranges"): "it checks the names, which are most of the file",
+    ("report shapes", "sizes"): "it has a row for nearly every launch",
+}
+# and why it may take more memory.
+LARGER = {
+    **dict.fromkeys([(name, "ranges") for name in EVERY_RANGE], KEEPS_EACH),
+    **dict.fromkeys([(name, "sizes") for name in EVERY_SHAPE], KEEPS_EACH),
+    **dict.fromkeys([("diff", "names"), ("diff", "ranges")], "it holds two runs' names at once"),
+}
 
 
 @dataclass
@@ -44,16 +66,19 @@ class Timing:
         return self.ns / self.costs[-2].ns
 
     @property
-    def reason(self):
-        keys = [(who, where) for who in (self.name, self.group) for where in (self.shape, None)]
-        return next((REASONS[key] for key in keys if key in REASONS), None)
+    def is_linear(self):
+        return 0 < self.growth <= MOST_GROWTH
+
+    def reason(self, reasons):
+        keys = itertools.product((self.name, self.group, None), (self.shape, None))
+        return next((reasons[key] for key in keys if key in reasons), None)
 
 
 def take(timing, feature, jobs):
     try:
         timing.costs = [feature(job) for job in jobs]
         for _ in range(RETRIES):
-            if not 0 < timing.growth <= MOST_GROWTH:
+            if not timing.is_linear:
                 timing.costs[1:] = [feature(job) for job in jobs[1:]]
     except AssertionError as error:
         timing.failure = str(error).strip().splitlines()[0][-200:] if str(error) else "wrong answer"
@@ -108,41 +133,40 @@ def show(title, timings, key):
         row(name, f"{small * 1e3:.0f}", *cells, f"{growth:.1f}", f"{peak:.0f}" if peak else "")
 
 
-def slow_ones(timings):
-    """Those far slower than their group on that shape, or than themselves on the ordinary one."""
-    neighbours = grouped(timings, lambda t: (t.group, t.shape))
-    ordinary = {t.name: t.ns for t in timings if t.shape == "ordinary"}
-    for timing in timings:
-        usual = statistics.median(t.ns for t in neighbours[timing.group, timing.shape])
-        for what, ns in [("its group", usual), ("the ordinary shape", ordinary.get(timing.name))]:
-            if ns and timing.ns > MOST_SLOWNESS * ns:
-                yield timing, f"{timing.ns / ns:.0f}x {what}"
-                break
-
-
 def none_of(text, offenders):
     lines = [f"\n         {t.name} on {t.shape}: {fault}" for t, fault in offenders]
     return target(text + "".join(lines), not lines)
 
 
+def unexplained(offenders, reasons):
+    """Prints the others, each under its reason."""
+    by_reason = grouped(offenders, lambda offender: offender[0].reason(reasons))
+    for reason, explained in by_reason.items():
+        if reason:
+            listed = "; ".join(f"{t.name} on {t.shape}, {fault}" for t, fault in explained)
+            print(f"\nBecause {reason}: {listed}.")
+    return by_reason.get(None, [])
+
+
+def slower_than(what, timings, usual):
+    ratios = [(t, t.ns / usual(t)) for t in timings]
+    return [(t, f"{ratio:.0f}x {what}") for t, ratio in ratios if ratio > MOST_SLOWNESS]
+
+
 def judge_timings(timings):
-    slow = list(slow_ones(timings))
-    for timing, how in slow:
-        if timing.reason:
-            print(f"{timing.name} on {timing.shape} is {how}: {timing.reason}")
+    groups = grouped(timings, lambda t: (t.group, t.shape))
+    medians = {key: statistics.median(t.ns for t in group) for key, group in groups.items()}
+    ordinary = {t.name: t.ns for t in timings if t.shape == "ordinary"}
+    in_group = slower_than("its group", timings, lambda t: medians[t.group, t.shape])
+    by_shape = slower_than("ordinary", timings, lambda t: ordinary.get(t.name, t.ns))
+    slow = unexplained(in_group, SLOWER_THAN_GROUP) + unexplained(by_shape, SLOWER_THAN_ORDINARY)
+    peaks = [(t, t.costs[-1].peak_mib) for t in timings]
+    large = unexplained([(t, f"{mib:.0f} MiB") for t, mib in peaks if mib >= MOST_PEAK_MIB], LARGER)
+    growing = [(t, f"{t.growth:.1f}x") for t in timings if not t.is_linear]
     return [
-        none_of(
-            f"ten times the input costs at most {MOST_GROWTH}x as much a record",
-            [(t, f"{t.growth:.1f}x") for t in timings if not 0 < t.growth <= MOST_GROWTH],
-        ),
-        none_of(
-            f"nothing is {MOST_SLOWNESS}x slower than its neighbours without a reason",
-            [(t, how) for t, how in slow if not t.reason],
-        ),
-        none_of(
-            f"nothing takes {MOST_PEAK_MIB} MiB",
-            [(t, f"{m:.0f} MiB") for t in timings if (m := t.costs[-1].peak_mib) >= MOST_PEAK_MIB],
-        ),
+        none_of(f"ten times the input costs at most {MOST_GROWTH}x as much a record", growing),
+        none_of(f"nothing is {MOST_SLOWNESS}x slower than its neighbours without a reason", slow),
+        none_of(f"nothing takes {MOST_PEAK_MIB} MiB without a reason", large),
     ]
 
 

@@ -16,7 +16,7 @@ PLAYER = harness.BUILD / "tests" / "bench" / "awkward" / "awkward"
 USE_LIBRARY = harness.BUILD / "tests" / "bench" / "use-library"
 # The ordinary job, read from a trace that also has launch stacks and CPU samples.
 WITH_STACKS = "stacks"
-NEED_STACKS = {"callers", "cpu", "folded", "pprof"}
+NEED_STACKS = {"callers", "cpu", "folded", "pprof", "symbolize"}
 QUIET = {"SIM_CALM": 1, "GTRACE_LOG": "warning", "GTRACE_KINDS": "default,memory2"}
 ONLY_CUDA = {"CUDA_INJECTION64_PATH": LIBRARY, "GTRACE_KINDS": "default,memory2,-nvtx"}
 # What is killed here is reported as a failure, and does not hold up the rest.
@@ -88,7 +88,9 @@ class Job:
     def stacked(self):
         hertz = 4999 if samples.allowed() else 0
         self.play("stacks", **harness.INJECTED, GTRACE_STACKS=1, GTRACE_CPU_HZ=hertz)
-        return self.keep_trace("stacked.gtrace")
+        path, info = self.keep_trace("stacked.gtrace")
+        assert not info["warnings"], info["warnings"]
+        return path, info
 
     def trace(self, *words):
         """The path and record count of the trace that a command with these words reads."""
@@ -168,12 +170,12 @@ def reading(*command):
     return cost
 
 
-def exporting(form):
+def writing(*command):
     def cost(job):
         try:
-            return reading(GTRACE, "export", "-f", form, "-o", "exported")(job)
+            return reading(*command, "-o", "written")(job)
         finally:
-            (job.work.folder / "exported").unlink(missing_ok=True)
+            (job.work.folder / "written").unlink(missing_ok=True)
 
     return cost
 
@@ -241,6 +243,8 @@ def shapes():
 def has_shape(feature, shape):
     if feature in (cpu_samples, kfd_events):
         return shape == "ordinary" and (feature is kfd_events or samples.allowed())
+    if feature is nvtx:  # The other shapes have too few ranges to measure by a difference.
+        return shape in ("ordinary", "ranges", "month")
     return shape != WITH_STACKS or feature not in SOURCES.values()
 
 
@@ -270,9 +274,12 @@ def groups():
             "--range": reading(*report, "-f", "csv", "-r", "kernels", "--range", "step"),
             "window": reading(*report, *window),
         },
-        "export": {f: exporting(f) for f in choices("--format", GTRACE, "export")},
+        "export": {
+            f: writing(GTRACE, "export", "-f", f) for f in choices("--format", GTRACE, "export")
+        },
         "diff": {f: diffing(f) for f in choices("--format", GTRACE, "diff")},
         "baseline": {"json": reading(GTRACE, "baseline")},
+        "symbolize": {"-o": writing(GTRACE, "symbolize")},
         "import": {form: importing(form) for form in ("kineto", "nsys", "rocprofv3")},
         "library": {f"C {use}": from_c(use) for use in ("open", "records", "tables")}
         | {

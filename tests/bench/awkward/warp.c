@@ -11,12 +11,19 @@
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved names
 
-/* libc's function of this name. */
-#define NEXT(function)                                                       \
-    ({                                                                       \
-        static void *_Atomic next;                                           \
-        (typeof(&(function)))(next ?: (next = dlsym(RTLD_NEXT, #function))); \
-    })
+static typeof(clock_gettime) *next_clock_gettime;
+static typeof(clock_nanosleep) *next_clock_nanosleep;
+static typeof(sem_post) *next_sem_post;
+static typeof(sem_clockwait) *next_sem_clockwait;
+
+/* Not at first use: dlsym would wait for a dlopen that may be waiting for the caller. */
+[[gnu::constructor]] static void find_originals(void)
+{
+    *(void **)&next_clock_gettime = dlsym(RTLD_NEXT, "clock_gettime");
+    *(void **)&next_clock_nanosleep = dlsym(RTLD_NEXT, "clock_nanosleep");
+    *(void **)&next_sem_post = dlsym(RTLD_NEXT, "sem_post");
+    *(void **)&next_sem_clockwait = dlsym(RTLD_NEXT, "sem_clockwait");
+}
 
 thread_local uint64_t warp_wall_time;
 
@@ -50,7 +57,7 @@ static struct timespec unwarped(const struct timespec *time)
 
 GT_EXPORT int clock_gettime(clockid_t clock, struct timespec *time)
 {
-    int result = NEXT(clock_gettime)(clock, time);
+    int result = next_clock_gettime(clock, time);
     bool is_cpu =
         clock < 0 || clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID;
     if (clock == CLOCK_REALTIME && warp_wall_time)
@@ -64,7 +71,7 @@ GT_EXPORT int clock_nanosleep(clockid_t clock, int flags, const struct timespec 
                               struct timespec *left)
 {
     struct timespec until = flags & TIMER_ABSTIME ? unwarped(time) : *time;
-    return NEXT(clock_nanosleep)(clock, flags, &until, left);
+    return next_clock_nanosleep(clock, flags, &until, left);
 }
 
 static void set_awaited(struct waiter *waiter, bool awaited)
@@ -81,7 +88,7 @@ GT_EXPORT int sem_post(sem_t *semaphore)
     for (unsigned i = 0; skipping && i < waiter_count; i++)
         if (waiters[i].semaphore == semaphore)
             set_awaited(&waiters[i], true);
-    int result = NEXT(sem_post)(semaphore);
+    int result = next_sem_post(semaphore);
     pthread_mutex_unlock(&lock);
     return result;
 }
@@ -101,7 +108,7 @@ GT_EXPORT int sem_clockwait(sem_t *semaphore, clockid_t clock, const struct time
     struct timespec until = unwarped(deadline);
     pthread_mutex_unlock(&lock);
 
-    int result = NEXT(sem_clockwait)(semaphore, clock, &until), error = errno;
+    int result = next_sem_clockwait(semaphore, clock, &until), error = errno;
 
     pthread_mutex_lock(&lock);
     if (self->expired) {
@@ -130,7 +137,7 @@ static void skip(uint64_t nanoseconds)
         if (waiter->deadline && waiter->deadline <= nanoseconds_of(&now) && !waiter->expired) {
             waiter->expired = true;
             set_awaited(waiter, true);
-            NEXT(sem_post)(waiter->semaphore);
+            next_sem_post(waiter->semaphore);
         }
     }
     while (awaited_count)
