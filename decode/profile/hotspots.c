@@ -4,20 +4,37 @@
 
 #include "decode/analysis/keyed.h"
 
-/* nvcc launches through a host function that has the kernel's name. */
-static bool is_stub_of(const struct gt_tree_frame *frame, const struct gt_tree_frame *work)
+/* A template's arguments are spelt otherwise on the device, but alike in its stub's callee. */
+static bool is_wrapped_by(const struct gt_label *function, const char *callee)
 {
-    const char *kernel = work->name->text;
-    const char *at = frame->module ? strstr(kernel, frame->name->text) : NULL;
-    return at && (at == kernel || at[-1] == ' ') && at[frame->name->size] == '(';
+    static const char prefix[] = "__wrapper__device_stub_";
+    const char *at = strstr(callee, prefix);
+    size_t scope = at ? (size_t)(at - callee) : 0;
+    return at && !strncmp(function->text, callee, scope) &&
+           !strcmp(function->text + scope, at + strlen(prefix));
+}
+
+/* nvcc launches through a host function that has the kernel's name. */
+static bool is_stub_of(const struct gt_label *function, const char *callee, const char *kernel)
+{
+    const char *at = strstr(kernel, function->text);
+    if (at && (at == kernel || at[-1] == ' ') && at[function->size] == '(')
+        return true;
+    if (!strcmp(kernel, function->text)) /* extern "C" */
+        return strstr(callee, "__device_stub_");
+    return is_wrapped_by(function, callee);
 }
 
 static uint32_t launcher_of(const struct gt_tree *tree, uint32_t leaf)
 {
-    const struct gt_tree_node *stack = gt_tree_node(tree, gt_tree_node(tree, leaf)->parent);
-    const struct gt_tree_node *caller = gt_tree_node(tree, stack->caller);
-    if (caller->parent != GT_TREE_ROOT &&
-        is_stub_of(gt_tree_frame(tree, caller->frame), gt_frame_at(tree, leaf)))
+    uint32_t id = gt_tree_node(tree, gt_tree_node(tree, leaf)->parent)->caller, callee = leaf;
+    while (gt_tree_node(tree, callee)->parent != id)
+        callee = gt_tree_node(tree, callee)->parent;
+    const struct gt_tree_node *caller = gt_tree_node(tree, id);
+    const struct gt_tree_frame *frame = gt_frame_at(tree, id);
+    if (caller->parent != GT_TREE_ROOT && frame->module &&
+        is_stub_of(frame->name, gt_frame_at(tree, callee)->name->text,
+                   gt_frame_at(tree, leaf)->name->text))
         caller = gt_tree_node(tree, gt_tree_node(tree, caller->parent)->caller);
     return caller->frame;
 }

@@ -7,12 +7,16 @@
 constexpr uint64_t MAX_LOADED_ROWS = 1 << 21;
 /* How far from its time a record without one is usually written. */
 constexpr uint64_t WINDOW_MARGIN = 10 * GT_SECOND;
+/* CUPTI's ids have 32 bits. No program makes that many calls in twice this time. */
+constexpr uint64_t WRAP_MARGIN = 300 * GT_SECOND;
+constexpr uint64_t HALF_THE_IDS = 1u << 31;
 
 static const char *const kinds[] = {"launch_stack", "cpu_sample"};
 
 struct gt_stack_piece {
     uint64_t first, last;
-    uint64_t reach; /* the largest `last` up to here */
+    uint64_t reach;            /* the largest `last` up to here */
+    struct gt_time_range time; /* of its chunk, or of a neighbour if that has none */
     struct gt_place *place;
     struct gt_stack_row *rows; /* by key; NULL unless loaded */
     size_t count, cursor;
@@ -86,13 +90,14 @@ static struct column open_keys(struct gt_stack_index *index, struct gt_place *pl
                        index->kind == GT_CPU_SAMPLES ? time : "correlation_id");
 }
 
-static void add_piece(struct gt_stack_index *index, struct gt_place *place)
+static void add_piece(struct gt_stack_index *index, struct gt_place *place,
+                      struct gt_time_range time)
 {
     struct gt_group *group = open_group(index, place);
     if (!group)
         return;
     struct column keys = open_keys(index, place, group);
-    struct gt_stack_piece piece = {UINT64_MAX, .place = place};
+    struct gt_stack_piece piece = {UINT64_MAX, .time = time, .place = place};
     for (size_t row = 0; row < group->rows.count; row++) {
         uint64_t key = value_at(&keys, row);
         piece.first = GT_MIN(piece.first, key);
@@ -130,6 +135,20 @@ static bool is_near_window(const struct gt_stack_index *index, struct gt_time_ra
                              GT_MAX(time.last, time.last + WINDOW_MARGIN));
 }
 
+/* The pieces are still in the file's order. */
+static bool ids_wrap(const struct gt_stack_index *index)
+{
+    uint64_t highest = 0;
+    for (size_t i = 0; index->kind == GT_LAUNCH_STACKS && i < PIECE_COUNT(index); i++) {
+        const struct gt_stack_piece *piece = &PIECES(index)[i];
+        highest = GT_MAX(highest, piece->last);
+        if (highest <= UINT32_MAX && highest > piece->first &&
+            highest - piece->first > HALF_THE_IDS)
+            return true;
+    }
+    return false;
+}
+
 static void list_pieces(struct gt_stack_index *index)
 {
     struct gt_process *process = index->process;
@@ -137,15 +156,19 @@ static void list_pieces(struct gt_stack_index *index)
     struct gt_reader *reader = gt_reader_create(&process->trace);
     uint64_t segment = UINT64_MAX;
     bool has_kind = false;
+    struct gt_time_range time = {};
+    for (size_t i = 0; !time.first && i < GT_ITEM_COUNT(&process->places, struct gt_place); i++)
+        time = places[i].time;
     drop_pieces(index);
     for (size_t i = 0; reader && i < GT_ITEM_COUNT(&process->places, struct gt_place); i++) {
+        time = places[i].time.first ? places[i].time : time;
         if (!is_near_window(index, places[i].time))
             continue;
         if (segment != places[i].segment)
             has_kind = gt_reader_segment_has(reader, places[i].segment, kinds[index->kind]);
         segment = places[i].segment;
         if (has_kind)
-            add_piece(index, &places[i]);
+            add_piece(index, &places[i], time);
     }
     index->tree->failed |= !reader || index->pieces.failed;
     gt_reader_destroy(reader);
@@ -153,6 +176,7 @@ static void list_pieces(struct gt_stack_index *index)
         return;
     struct gt_stack_piece *pieces = PIECES(index);
     index->tree->has_stacks = true;
+    index->ids_wrap = ids_wrap(index);
     qsort(pieces, PIECE_COUNT(index), sizeof(*pieces), by_key);
     for (size_t i = 0; i < PIECE_COUNT(index); i++)
         pieces[i].reach = GT_MAX(pieces[i].last, i ? pieces[i - 1].reach : 0);
@@ -262,10 +286,18 @@ static inline size_t seek(struct gt_stack_index *index, struct gt_stack_piece *p
     return piece->cursor = low;
 }
 
-static const struct gt_stack_row *find_in(struct gt_stack_index *index,
-                                          struct gt_stack_piece *piece, uint64_t key)
+static bool is_near_work(const struct gt_stack_piece *piece, const struct gt_event *work)
 {
-    if (key < piece->first || key > piece->last)
+    struct gt_time_range time = piece->time;
+    return time.first <= work->start + WRAP_MARGIN && work->start <= time.last + WRAP_MARGIN;
+}
+
+static const struct gt_stack_row *find_in(struct gt_stack_index *index,
+                                          struct gt_stack_piece *piece, const struct gt_event *work)
+{
+    uint64_t key = work->id;
+    if (key < piece->first || key > piece->last ||
+        (GT_UNLIKELY(index->ids_wrap) && !is_near_work(piece, work)))
         return NULL;
     size_t at = seek(index, piece, key);
     if (at >= piece->count || piece->rows[at].key != key)
@@ -288,24 +320,25 @@ static size_t first_piece(const struct gt_stack_index *index, uint64_t key)
     return low;
 }
 
-static const struct gt_stack_row *search(struct gt_stack_index *index, uint64_t key)
+static const struct gt_stack_row *search(struct gt_stack_index *index, const struct gt_event *work)
 {
     const struct gt_stack_row *row = NULL;
-    for (size_t i = first_piece(index, key);
-         !row && i < PIECE_COUNT(index) && PIECES(index)[i].first <= key; i++)
-        row = find_in(index, &PIECES(index)[i], key);
+    for (size_t i = first_piece(index, work->id);
+         !row && i < PIECE_COUNT(index) && PIECES(index)[i].first <= work->id; i++)
+        row = find_in(index, &PIECES(index)[i], work);
     return row;
 }
 
-const struct gt_stack_row *gt_stack_index_find(struct gt_stack_index *index, uint64_t key)
+const struct gt_stack_row *gt_stack_index_find(struct gt_stack_index *index,
+                                               const struct gt_event *work)
 {
-    const struct gt_stack_row *row = index->current ? find_in(index, index->current, key) : NULL;
-    row = row ? row : search(index, key);
+    const struct gt_stack_row *row = index->current ? find_in(index, index->current, work) : NULL;
+    row = row ? row : search(index, work);
     if (row || index->is_whole)
         return row;
     index->is_whole = true;
     list_pieces(index);
-    return search(index, key);
+    return search(index, work);
 }
 
 void gt_stack_index_visit(struct gt_stack_index *index, uint64_t first, uint64_t last,

@@ -22,6 +22,7 @@ struct gt_stack_index {
 
     struct gt_process *process;
     bool is_whole;          /* or else it has only the chunks near the query's window */
+    bool ids_wrap;          /* so a stack counts only near its work's time */
     struct gt_bytes pieces; /* one per chunk, by their first key */
     struct gt_stack_piece *current;
     uint64_t loaded_rows, clock;
@@ -34,8 +35,9 @@ struct gt_stack_index {
 void gt_stack_index_open(struct gt_stack_index *index, struct gt_process *process);
 void gt_stack_index_free(struct gt_stack_index *index);
 
-/* Valid until the next call. NULL if there is none. */
-const struct gt_stack_row *gt_stack_index_find(struct gt_stack_index *index, uint64_t key);
+/* The stack that launched the work, valid until the next call. NULL if there is none. */
+const struct gt_stack_row *gt_stack_index_find(struct gt_stack_index *index,
+                                               const struct gt_event *work);
 /* Each row with a key from `first` to `last`, in no particular order. */
 void gt_stack_index_visit(struct gt_stack_index *index, uint64_t first, uint64_t last,
                           void (*visit)(void *context, const struct gt_stack_row *row),

@@ -113,7 +113,10 @@ static uint32_t child_of(struct gt_tree *tree, uint32_t parent, uint32_t frame)
         uint32_t caller = gt_tree_node(tree, parent)->caller;
         if (gt_tree_frame(tree, frame)->standing >= gt_frame_at(tree, caller)->standing)
             caller = id;
-        gt_bytes_put(&tree->nodes, &(struct gt_tree_node){parent, frame, caller},
+        bool is_cut = parent == GT_TREE_ROOT
+                          ? !strcmp(gt_tree_frame(tree, frame)->name->text, GT_CUT_FRAME)
+                          : gt_tree_node(tree, parent)->is_cut;
+        gt_bytes_put(&tree->nodes, &(struct gt_tree_node){parent, frame, caller, is_cut},
                      sizeof(struct gt_tree_node));
     }
     tree->failed |= id == GT_NO_ID || tree->nodes.failed;
@@ -203,6 +206,14 @@ bool gt_tree_by_function(const struct gt_tree *tree, bool by_module, struct gt_b
     gt_string_set_free(&keys);
     gt_bytes_free(&images);
     return fine;
+}
+
+uint64_t gt_tree_cut_weight(const struct gt_tree *tree)
+{
+    uint64_t weight = 0;
+    for (uint32_t id = 1; id < gt_tree_size(tree); id++)
+        weight += gt_tree_node(tree, id)->is_cut ? gt_tree_node(tree, id)->weight : 0;
+    return weight;
 }
 
 void gt_tree_free(struct gt_tree *tree)

@@ -24,6 +24,7 @@ struct gt_tree_frame {
 struct gt_tree_node {
     uint32_t parent, frame;
     uint32_t caller;        /* the innermost node of the highest standing on its path */
+    bool is_cut;            /* its path lacks the outermost frames */
     uint64_t count, weight; /* of what ends here */
 };
 
@@ -53,6 +54,8 @@ uint32_t gt_tree_work(struct gt_tree *tree, uint32_t parent, const struct gt_tra
 /* Fills `nodes` with the tree that has a function's lines as one frame, and with `by_module` also a
  * module's unnamed addresses. False when memory runs out. */
 bool gt_tree_by_function(const struct gt_tree *tree, bool by_module, struct gt_bytes *nodes);
+/* Of the stacks that lack their outermost frames. */
+uint64_t gt_tree_cut_weight(const struct gt_tree *tree);
 void gt_tree_free(struct gt_tree *tree);
 
 static inline size_t gt_tree_size(const struct gt_tree *tree)

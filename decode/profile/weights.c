@@ -24,7 +24,7 @@ static void join_work(void *self, const struct gt_event *work, const struct gt_l
     struct gt_process *process = gt_job_process(tree->job, join->observer.process);
     if (GT_UNLIKELY(join->index.process != process))
         gt_stack_index_open(&join->index, process);
-    const struct gt_stack_row *row = work->id ? gt_stack_index_find(&join->index, work->id) : NULL;
+    const struct gt_stack_row *row = work->id ? gt_stack_index_find(&join->index, work) : NULL;
     struct leaf wanted = {work->trait->by_name, row ? row->node : join->no_stack};
     uint64_t hash = ((uint64_t)wanted.parent << 32 | wanted.work->id) * GT_HASH_MULTIPLIER;
     struct leaf *leaf = &GT_ITEMS(&join->recent, struct leaf)[hash >> (64 - RECENT_BITS)];

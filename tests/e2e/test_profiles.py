@@ -74,6 +74,41 @@ def test_a_runtime_that_is_linked_in_and_the_kernels_stub_are_passed(work):
     assert reports.rows(work, "callers", "function location") == [("solve", "app.c:4")]
 
 
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
+@pytest.mark.parametrize("optimisation", ["-O0", "-O2"])
+def test_nvccs_stubs_are_passed_for_every_kind_of_kernel(work, unsanitized, optimisation):
+    source = harness.ROOT / "tests" / "stacks" / "kernels.cu"
+    runtime = ["-cudart=none", f"-L{stacks.PROGRAMS}", "-lcudart-sim"]
+    tool("nvcc", "-g", optimisation, "--extended-lambda", source, *runtime, cwd=work.folder)
+    work.run("./a.out", LD_LIBRARY_PATH=f"{harness.SIM}:{stacks.PROGRAMS}", **stacks.CAPTURING)
+    lines = [n for n, line in enumerate(source.read_text().splitlines(), 1) if "<<<" in line]
+    assert sorted(reports.rows(work, "callers", "function line")) == [("step", n) for n in lines]
+
+
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
+def test_no_function_of_the_static_runtime_is_taken_for_the_users(work):
+    (work.folder / "app.c").write_text("int cudaFree(void *); int main() { cudaFree(0); }")
+    tool("nvcc", "-cudart=static", "app.c", "-o", "app", cwd=work.folder)
+    sized = re.findall(r"(\w+) \w+ [Tt] (\S+)", tool("nm", "-S", work.folder / "app"))
+    found = {name: (1, int(address, 16)) for address, name in sized if name != "atexit"}
+    assert len(found) > 500
+    blobs = [("k", 1, stack(frame, found["main"])) for frame in found.values()]
+    reports.write(work.trace, [module(1, work.folder / "app"), *launches(*blobs)])
+    assert reports.rows(work, "callers", "function count") == [("main", len(found))]
+
+
+def test_ids_that_wrap_join_the_stack_of_their_time(work):
+    """Ids 5 and 6 come again an hour later, and the second 6 has lost its stack."""
+    hour = 3600 * 10**6
+    runs = [(5, 0), (6, 9), (2**32 - 1, hour - 9), (5, hour), (6, hour + 9)]
+    works = [kernel("k", at, at + line, launch) for line, (launch, at) in enumerate(runs, 1)]
+    sites = [launch_stack(run[0], stack(("f", "f.py", n))) for n, run in enumerate(runs, 1)]
+    reports.write(work.trace, sites[:2], works[:2], works[2:], sites[2:4])
+    expected = [(None, 5000), (4, 4000), (3, 3000), (2, 2000), (1, 1000)]
+    assert reports.rows(work, "callers", "line total_ns") == expected
+    assert reports.rows(work, "callers", "line total_ns", "--from", "1s") == expected[:3]
+
+
 def test_stacks_join_their_work_wherever_the_file_has_them(work):
     """Each process has the same ids, with its stacks shuffled over segments far from the work."""
     chance, expected = random.Random(1), Counter()
@@ -123,6 +158,14 @@ def test_cpu_counts_a_recursive_function_once(training):
         ("load", 1),
         ("main", 0),
     ]
+
+
+def test_cpu_says_when_cut_stacks_lower_its_shares(work):
+    taken = [sample(t, python("f", "main")) for t in range(3)]
+    for more, said in ([], []), ([sample(9, stack(MAIN, MAIN, cut=True))], ["25%"]):
+        reports.write(work.trace, taken + more)
+        shown = work.run(GTRACE, "report", "-r", "cpu", work.trace)
+        assert re.findall(r"note: (\S+) of the samples have cut", shown.stderr) == said
 
 
 def test_other_events_weigh_their_periods(work):

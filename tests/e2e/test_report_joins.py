@@ -5,11 +5,13 @@ from collections import Counter
 
 import pytest
 from support import reports
+from support.profiles import launch_stack, sample, stack
 from support.reports import call, copy, data, kernel, launched, rows, span, timed, write
 
 NODES, LAUNCHES = 500, 100
 KERNELS = NODES * LAUNCHES
 BUSY = KERNELS * 1000
+STACK = stack(("step", "train.py", 3))
 IDLE = (LAUNCHES - 1) * 1_500_000
 
 # By report: a column, and its sum over the rows. None counts the rows.
@@ -23,6 +25,8 @@ GRAPH_ANSWERS = {
     "gpu_ranges": ("operations", KERNELS),
     "range_kernels": ("count", KERNELS),
     "launches": ("count", KERNELS),
+    "callers": ("count", KERNELS),
+    "cpu": ("samples", LAUNCHES),
     "timeline": ("busy_ns", BUSY),
     "idle": ("total_ns", IDLE),
     "steps": ("kernels", KERNELS),
@@ -52,6 +56,7 @@ def graph_trace(tmp_path_factory):
         items += [
             kernel("node", at + 10 + i, at + 11 + i, launch + 1, graph_id=3) for i in range(NODES)
         ]
+        items += [launch_stack(launch + 1, STACK), sample(at, STACK)]
     path = tmp_path_factory.mktemp("graphs") / "graphs.gtrace"
     write(path, items)
     return path
@@ -74,6 +79,8 @@ def rank_items(rank):
         if i != rank:
             name = "cudaGraphLaunch" if i % 2 else "cudaLaunchKernel"
             items.append(call(name, at + 2, at + 3 + rank, i + 1))
+            site = stack((f"f{rank % 3}", "train.py", 3))
+            items += [launch_stack(i + 1, site), sample(at, site)]
         if i != (rank + 2) % 8:
             items.append(kernel("k", at + 20, at + 30 + rank, i + 1, graph_id=i % 2))
     change = {"memory_operation_type": "release" if rank % 2 else "allocation"}
@@ -86,7 +93,7 @@ def rank_items(rank):
 
 ADDITIVE = {"count", "total_ns", "host_ns", "operations", "call_ns", "queue_ns", "cost_ns"}
 ADDITIVE |= {"faults", "bytes", "Total Time (ns)", "Total Proj Time (ns)", "Total GPU Ops"}
-GROUPING = ["name", "range", "cause", "graph", "finding", "Name", "Range", "Operation"]
+GROUPING = ["function", "name", "range", "cause", "graph", "finding", "Name", "Range", "Operation"]
 
 
 def tally(found):

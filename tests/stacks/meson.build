@@ -25,3 +25,4 @@ shared_module(
   link_with: sim_driver,
   dependencies: nvidia_dep,
 )
+shared_library('cudart-sim', 'cudart.c', link_with: sim_driver, dependencies: nvidia_dep)

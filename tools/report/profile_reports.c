@@ -114,6 +114,17 @@ void gt_report_callers(struct gt_reporter *reporter)
     gt_tree_free(&tree);
 }
 
+static void note_cut_stacks(const struct gt_tree *tree)
+{
+    constexpr double NOTABLE_PERCENT = 5;
+    double percent = 100 * (double)gt_tree_cut_weight(tree) / (double)GT_MAX(tree->weight, 1);
+    if (percent >= NOTABLE_PERCENT)
+        gt_say(
+            "note: %.0f%% of the samples have cut stacks, so outer functions' shares with callees "
+            "are too low; a larger --cpu-stack-size may help",
+            percent);
+}
+
 void gt_report_cpu(struct gt_reporter *reporter)
 {
     const char *event = gt_sample_event_of(&reporter->job).name;
@@ -121,6 +132,7 @@ void gt_report_cpu(struct gt_reporter *reporter)
         gt_die(GT_MIXED_EVENTS);
     struct gt_tree tree;
     gt_weigh_for_report(reporter, gt_weigh_samples, &tree);
+    note_cut_stacks(&tree);
     gt_print_fact(&reporter->printer, "event", tree.has_stacks ? GT_TEXT(event) : GT_EMPTY);
     gt_print_fact(&reporter->printer, "samples", GT_WHOLE(tree.count));
     gt_print_functions(reporter, &tree);
