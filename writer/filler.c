@@ -6,6 +6,7 @@ void gt_filler_submit(struct gt_filler *filler)
     if (!buffer)
         return;
     buffer->source = filler->source;
+    buffer->is_essential = filler->is_essential;
     gt_writer_submit_captured(filler->writer, gt_writer_take_back(filler->writer, buffer->data),
                               filler->count);
     filler->buffer = NULL;

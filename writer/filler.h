@@ -1,5 +1,5 @@
 /* Fills the writer's buffers for a source that makes its own records, and counts those that it
- * loses. For one thread at a time. Set the first three members, and zero the rest. */
+ * loses. For one thread at a time. Set the first four members, and zero the rest. */
 #pragma once
 
 #include "writer/writer.h"
@@ -8,6 +8,7 @@ struct gt_filler {
     struct gt_writer *writer;
     const struct gt_source *source;
     bool is_rationed;         /* see gt_writer_lend_rationed */
+    bool is_essential;        /* see gt_buffer */
     struct gt_buffer *buffer; /* being filled, or NULL */
     uint64_t count;           /* of the records in it */
     uint64_t buffers_begun;   /* strings are good for as long as this stays the same */

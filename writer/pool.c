@@ -90,7 +90,7 @@ void gt_pool_recycle(struct gt_pool *pool, struct gt_buffer *buffer)
     /* A source may have begun a record beyond what it reports as valid. */
     memset(buffer->data, 0, GT_MIN(buffer->used + GT_MAX_RECORD_BYTES, buffer->capacity));
     buffer->used = 0;
-    buffer->is_rationed = false;
+    buffer->is_rationed = buffer->is_essential = false;
     if (buffer->strings.text.capacity > buffer->capacity / 2)
         gt_string_list_free(&buffer->strings);
     gt_string_list_clear(&buffer->strings);

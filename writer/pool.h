@@ -22,8 +22,9 @@ struct gt_buffer {
     struct gt_string_list strings; /* what the records' pointer fields name, as id + 1 */
 
     atomic_bool lent;
-    bool is_copy;     /* made by gt_pool_compact */
-    bool is_rationed; /* lent by gt_writer_lend_rationed */
+    bool is_copy;      /* made by gt_pool_compact */
+    bool is_rationed;  /* lent by gt_writer_lend_rationed */
+    bool is_essential; /* later records need it, so the memory cap does not drop it */
 };
 
 struct gt_pool {

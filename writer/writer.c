@@ -311,7 +311,8 @@ static bool is_worth_compacting(const struct gt_writer *writer, const struct gt_
 void gt_writer_submit_captured(struct gt_writer *writer, struct gt_buffer *buffer, uint64_t records)
 {
     writer->submitting++;
-    if (records && !writer->sealed && !(dropping(writer) && at_cap(writer))) {
+    bool is_spared = buffer->is_essential && gt_ring_size(writer->queue) < QUEUE_SLOTS / 4;
+    if (records && !writer->sealed && (is_spared || !dropping(writer) || !at_cap(writer))) {
         if (is_worth_compacting(writer, buffer))
             buffer = gt_pool_compact(&writer->pool, buffer);
         writer->queued_bytes += footprint(buffer);

@@ -2,10 +2,13 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <linux/capability.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "inject/perf/event.h"
@@ -86,12 +89,24 @@ static bool map_rings_at_size(struct gt_rings *rings)
     return true;
 }
 
+static bool may_pin(uint64_t bytes)
+{
+    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct held[_LINUX_CAPABILITY_U32S_3] = {};
+    struct rlimit limit;
+    return getrlimit(RLIMIT_MEMLOCK, &limit) || limit.rlim_cur >= bytes ||
+           (!syscall(SYS_capget, &header, held) && held[0].effective & CAP_TO_MASK(CAP_IPC_LOCK));
+}
+
 /* How much a user may pin depends on what their other processes have, so only trying tells. */
 static bool map_rings(struct gt_rings *rings)
 {
-    size_t share = GT_MIN(ALL_RINGS / GT_ITEM_COUNT(&rings->rings, struct ring), LARGEST_RING);
-    rings->size = USUAL_RING;
-    while (2 * rings->size <= share &&
+    size_t count = GT_ITEM_COUNT(&rings->rings, struct ring);
+    size_t share = GT_MIN(ALL_RINGS / count, LARGEST_RING);
+    /* With no allowance of their own, a shell and its children must share the user's. */
+    bool must_share = !may_pin(count * (SMALLEST_RING + page_size()));
+    rings->size = must_share ? USUAL_RING / 2 : USUAL_RING;
+    while (!must_share && 2 * rings->size <= share &&
            gt_rings_fill_time(rings) <
                (rings->size < CHEAP_RING ? AMPLE_FILL_TIME : NEEDED_FILL_TIME))
         rings->size *= 2;

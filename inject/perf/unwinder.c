@@ -6,6 +6,7 @@
 #include "inject/perf/event.h"
 #include "inject/perf/trampolines.h"
 #include "inject/stacks/modules.h"
+#include "writer/base/process.h"
 
 constexpr unsigned SITE_BITS = 13;
 
@@ -15,6 +16,7 @@ struct site {
     uint64_t address; /* in its module */
     uint32_t module_id;
     uint32_t trampoline; /* or GT_NO_ID */
+    bool exists;
     struct gt_unwind_rule rule;
 };
 
@@ -98,6 +100,7 @@ static const struct site *site_at(struct gt_sample_unwinder *self, uint64_t ip)
     if (GT_UNLIKELY(site->ip != ip || site->generation != self->generation)) {
         struct gt_frame frame = gt_native_frame(ip);
         *site = (struct site){ip, self->generation, frame.address, frame.module_id, GT_NO_ID};
+        site->exists = frame.module_id || gt_is_mapped(ip);
         if (!frame.module_id)
             site->trampoline = gt_trampoline_at(&self->trampolines, ip, &site->rule);
         else if (self->remote)
@@ -132,6 +135,9 @@ static bool put_frames(struct gt_sample_unwinder *self, struct gt_registers regi
             break;
         }
         const struct site *site = site_at(self, *ip);
+        /* A wrong table makes any word of the stack a return address, and it may be a secret. */
+        if (!site->exists && stack->frames)
+            break;
         struct gt_frame frame = {.module_id = site->module_id, .address = site->address};
         if (site->trampoline != GT_NO_ID)
             frame = gt_trampoline_frame(&self->trampolines, site->trampoline);

@@ -1,6 +1,8 @@
 #include "inject/stacks/modules.h"
 
+#include <inttypes.h>
 #include <link.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -30,6 +32,7 @@ static pthread_mutex_t publish_lock = PTHREAD_MUTEX_INITIALIZER;
 static const struct gt_session *published_to;
 static unsigned published_file;
 
+#define OWN_FILE "/proc/self/exe"
 #define ENTRIES(bytes) GT_ITEMS(bytes, struct entry *)
 #define ENTRY_COUNT(bytes) GT_ITEM_COUNT(bytes, struct entry *)
 
@@ -85,15 +88,37 @@ static void read_segments(const struct dl_phdr_info *info, struct gt_module *mod
     }
 }
 
-static const char *file_of(const char *name)
+/* The file that is mapped, which the dynamic linker's name may no longer lead to: after a chdir,
+ * say, or a rebuild. */
+struct origin {
+    char path[PATH_MAX]; /* empty if it is not known */
+    bool is_gone;
+};
+
+static void find_origin(const struct dl_phdr_info *info, const char *name, struct origin *origin)
 {
-    return *name ? name : "/proc/self/exe";
+    static const char mark[] = " (deleted)";
+    const ElfW(Phdr) *segment = info->dlpi_phdr;
+    while (segment->p_type != PT_LOAD)
+        segment++;
+    uintptr_t mask = (uintptr_t)getpagesize() - 1, start = info->dlpi_addr + segment->p_vaddr;
+    char link[64], *path = origin->path;
+    snprintf(link, sizeof(link), "/proc/self/map_files/%" PRIxPTR "-%" PRIxPTR, start & ~mask,
+             (start + segment->p_filesz + mask) & ~mask);
+    ssize_t size = readlink(link, path, PATH_MAX - 1);
+    path[GT_MAX(size, 0)] = '\0';
+    char *end = path + GT_MAX(size - (ssize_t)strlen(mark), 0);
+    origin->is_gone = !strcmp(end, mark);
+    if (origin->is_gone)
+        *end = '\0';
+    if (size <= 0 && !realpath(*name ? name : OWN_FILE, path))
+        *path = '\0';
 }
 
-static void read_file_facts(const char *name, struct gt_module *module)
+static void read_file_facts(const char *name, const struct origin *origin, struct gt_module *module)
 {
     struct stat facts;
-    if (module->build_id_size || stat(file_of(name), &facts))
+    if (origin->is_gone ? *name || stat(OWN_FILE, &facts) : stat(origin->path, &facts))
         return;
     module->file_size = (uint64_t)facts.st_size;
     module->file_time =
@@ -119,16 +144,25 @@ static struct entry *entry_for(const struct dl_phdr_info *info)
 {
     const char *name = info->dlpi_name ? info->dlpi_name : "";
     struct gt_module module = {};
+    static struct origin origin; /* the program's threads may have small stacks */
     read_segments(info, &module);
-    read_file_facts(name, &module);
-    uint32_t number = module.end ? number_of(&module, name) : GT_NO_ID;
+    if (!module.end)
+        return NULL;
+    if (!module.build_id_size) {
+        find_origin(info, name, &origin);
+        read_file_facts(name, &origin, &module);
+    }
+    uint32_t number = number_of(&module, name);
     if (number == GT_NO_ID || !gt_bytes_cover(&entries, (number + 1) * sizeof(struct entry *)))
         return NULL;
     struct entry **entry = &ENTRIES(&entries)[number];
     if (!*entry && (*entry = calloc(1, sizeof(**entry) + strlen(name) + 1))) {
         memcpy((*entry)->name, name, strlen(name));
         module.id = number + 1;
-        module.path = *name == '/' ? NULL : realpath(file_of(name), NULL);
+        if (*name != '/') {
+            find_origin(info, name, &origin);
+            module.path = *origin.path ? strdup(origin.path) : NULL;
+        }
         if (!module.path)
             module.path = (*entry)->name;
         (*entry)->module = module;
@@ -274,7 +308,8 @@ static bool publish_entry(struct gt_filler *records, size_t number, bool file_is
 void gt_modules_publish(struct gt_session *session)
 {
     static uint64_t published_changes;
-    struct gt_filler records = {.writer = session->writer, .source = &gt_stack_source};
+    struct gt_filler records = {
+        .writer = session->writer, .source = &gt_stack_source, .is_essential = true};
     pthread_mutex_lock(&publish_lock);
     uint64_t changes = changes_seen;
     bool file_is_new = published_to != session || published_file != session->files_ended;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "inject/stacks/python_interpreter.h"
+#include "writer/base/process.h"
 
 #define BLOBS(cache) GT_ITEMS(&(cache)->blobs, struct gt_stack_blob *)
 
@@ -19,6 +20,18 @@ static unsigned first_frame_of_program(struct gt_unwinder *unwinder, uintptr_t t
     return frame;
 }
 
+/* With its support for perf on, Python runs each frame through a stub of generated code. Locating
+ * ends at the first, for want of a table. */
+static bool is_python_stub(const struct gt_unwinder *unwinder, unsigned frame)
+{
+    const struct gt_python *python = gt_python;
+    if (!python || !frame || frame >= unwinder->count ||
+        gt_module_at((uintptr_t)unwinder->returns[frame] - 1))
+        return false;
+    const struct gt_module *callee = gt_module_at((uintptr_t)unwinder->returns[frame - 1] - 1);
+    return callee == gt_module_at((uintptr_t)python->is_finalizing);
+}
+
 /* A Python frame goes just before the native frame that runs it, or last if that is not known. */
 static void encode(struct gt_stack_cache *cache, struct gt_unwinder *unwinder, uintptr_t tracer)
 {
@@ -30,17 +43,25 @@ static void encode(struct gt_stack_cache *cache, struct gt_unwinder *unwinder, u
         gt_python_frames_anchor(&cache->python);
         located = gt_unwinder_locate(unwinder, first, cache->floors);
     }
+    bool is_cut = false;
     for (unsigned i = first; i < unwinder->count; i++) {
         while (i + 1 < located && next < python->count &&
                python->anchors[next] < cache->floors[i + 1])
             gt_python_site_put(&cache->sites, python->sites[next++], &writer);
+        if (i + 1 >= located && next < python->count && is_python_stub(unwinder, i + 1))
+            gt_python_site_put(&cache->sites, python->sites[next++], &writer);
         struct gt_frame frame = gt_native_frame((uintptr_t)unwinder->returns[i] - 1);
         gt_unwinder_cross(unwinder, i);
-        gt_stack_put(&writer, &frame);
+        is_cut = !frame.module_id; /* unless a frame follows */
+        /* A guess or a wrong table can make any word of the stack, even a secret, a frame. */
+        if (!frame.module_id && !gt_is_mapped(frame.address))
+            break;
+        if (frame.module_id || !is_python_stub(unwinder, i))
+            gt_stack_put(&writer, &frame);
     }
     while (next < python->count)
         gt_python_site_put(&cache->sites, python->sites[next++], &writer);
-    if (unwinder->count == GT_UNWOUND_FRAMES)
+    if (is_cut || unwinder->count == GT_UNWOUND_FRAMES)
         gt_stack_mark_cut(&writer);
 }
 

@@ -105,6 +105,21 @@ def test_generated_code_is_crossed_by_its_frame_pointer_or_ends_the_stack(work):
     assert usual_calls(trace.during(frameless)) == (["churn", "spin"], True)
 
 
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the code is in assembly")
+def test_a_wrong_table_puts_no_word_of_the_stack_in_the_file(work):
+    (piece,) = sample(work, "wrong_table")
+    taken = Trace(work.trace).during(piece)
+    assert usual_calls(taken) == (["churn", "misdescribed"], True)
+    assert all(frame.module for sample in taken for frame in sample["stack"].frames)
+
+
+def test_without_libunwind_one_line_and_the_innermost_frame(work):
+    (work.folder / "libunwind.so.8").write_text("not a library")
+    stderr = "gtrace: cannot load libunwind.* only their innermost frame: install .*\n"
+    (piece,) = sample(work, "spin", stderr=stderr, LD_LIBRARY_PATH=work.folder)
+    assert usual_calls(assert_covers(Trace(work.trace), piece)) == (["churn"], True)
+
+
 def test_an_interpreter_has_whole_stacks(work, unsanitized):
     source = "import json\nfor _ in range(6000): json.loads(json.dumps(list(range(200))))"
     work.run(GTRACE, "record", "--cpu-hz", HZ, "--", sys.executable, "-c", source)
@@ -205,6 +220,7 @@ def test_threads_that_share_a_cpu_preempt_each_other(work):
 
 
 def test_without_privileges(unsanitized):
+    """With no locked memory of its own, the program has only what the shell leaves it."""
     as_nobody = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
     paranoia = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
     if paranoia > 2:
@@ -216,8 +232,9 @@ def test_without_privileges(unsanitized):
             shutil.copy(file, folder)
         work = harness.Workspace(folder)
         flags = ["--cpu-hz", 100, "--cpu-fields", "default,callchain", "--cpu-stack-size", "4K"]
-        ran = work.run("./gtrace", "record", *flags, "./busy", "spin=200", popen=as_nobody)
-        assert re.fullmatch(r"gtrace: trace.gtrace: \d+ records .*\n", ran.stderr)
+        script = ["sh", "-c", "./busy spin=200; true"]
+        ran = work.run("./gtrace", "record", *flags, *script, popen=as_nobody)
+        assert re.fullmatch(r"gtrace: trace.gtrace: [\d,]+ records .*\n", ran.stderr)
         trace = Trace(work.trace)
         taken = assert_covers(trace, *samples.work_in(ran.stdout))
         assert usual_calls(taken) == (["churn", "spin", "outer", *FROM_MAIN], False)

@@ -16,6 +16,7 @@ from support.stacks import CAPTURING, PROGRAMS, Native, Trace
 CALLERS = PROGRAMS / "callers"
 FAULTS = f"{harness.BUILD / 'tests' / 'e2e' / 'libfaults.so'}:{harness.LIBRARY}"
 LIBUNWIND = Path(f"/usr/lib/{platform.machine()}-linux-gnu/libunwind.so.8")
+IN_ASSEMBLY = pytest.mark.skipif(platform.machine() != "x86_64", reason="the code is x86-64's")
 
 
 def run(work, steps, **variables):
@@ -88,7 +89,7 @@ def test_modules_have_their_build_ids_and_places(work):
         assert module["end_address"] - module["bias"] == int(address, 16) + int(size, 16)
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="the plugins are in assembly")
+@IN_ASSEMBLY
 def test_a_library_loaded_where_another_was(work):
     names = ["libframed.so", "libframed.so", "libframeless.so", "libframed.so"]
     ran = run(work, "init " + " ".join(f"plugin={PROGRAMS / name}" for name in names) + " deep=0")
@@ -106,6 +107,39 @@ def test_a_library_loaded_where_another_was(work):
         assert len({r["bias"] for r in plugins}) == 1, "the address was not used again"
 
 
+@IN_ASSEMBLY
+def test_a_library_is_the_file_that_was_loaded(work):
+    for name in "moved.so", "old.so", "rebuilt.so":
+        shutil.copy(PROGRAMS / "libframed.so", work.folder / name)
+    old = work.folder / "old.so"
+    steps = f"load=./moved.so load={old} rebuild={old} cd=/ init plugin=./moved.so plugin={old}"
+    run(work, steps, GTRACE_OUTPUT=work.trace)
+    moved, rebuilt = (
+        next(frame for frame in record["stack"] if frame["module"].endswith(("moved.so", "old.so")))
+        for record in work.decode("--kind", "launch_stack")
+    )
+    assert (moved["function"], moved["module"]) == ("call_through", f"{work.folder}/moved.so")
+    assert (rebuilt["function"], rebuilt["module"]) == (None, str(old))
+
+
+@IN_ASSEMBLY
+def test_a_stack_that_ends_in_generated_code_is_cut_and_holds_no_data(work):
+    run(work, "init jit")
+    (stack,) = Trace(work.trace).stacks
+    outside = [frame.address for frame in stack.frames if not frame.module]
+    assert stack.cut and len(outside) == 1 and outside[0] < 1 << 47
+
+
+@IN_ASSEMBLY
+def test_modules_outlast_an_overflow(work):
+    plugins = [shutil.copy(PROGRAMS / "libframed.so", work.folder / f"{n}.so") for n in range(30)]
+    steps = "init " + " ".join(f"load={path} repeat=3000" for path in plugins)
+    settings = {"GTRACE_OVERFLOW": "drop", "GTRACE_MEMORY_CAP": "64K", "GTRACE_BUFFER_SIZE": "64K"}
+    ran = run(work, steps, SIM_CALM=1, **settings)
+    modules = work.decode("--kind", "host_module", status=3 if " lost" in ran.stderr else 0)
+    assert {record["path"] for record in modules} >= set(map(str, plugins))
+
+
 def test_every_launch_of_busy_threads_has_its_stack(work):
     run(work, "init four_threads=10000", GTRACE_KINDS="concurrent_kernel", SIM_CALM=1)
     kinds = work.info()["kinds"]
@@ -118,6 +152,21 @@ def test_a_thread_that_never_repeats_itself(work):
     trace = Trace(work.trace)
     assert trace.ids("launch_stack") == trace.ids("concurrent_kernel")
     assert len({id(stack) for stack in trace.stacks}) == 1600
+
+
+def test_megabytes_of_stacks_are_stored_once(work):
+    sizes = []
+    for rounds in 2, 4:
+        run(
+            work,
+            "init" + " distinct=2000" * rounds,
+            GTRACE_KINDS="memset",
+            GTRACE_FLUSH_PERIOD="1h",
+        )
+        sizes.append(work.trace.stat().st_size)
+        assert work.info()["kinds"]["launch_stack"] == 2000 * rounds
+        work.trace.unlink()
+    assert sizes[1] - sizes[0] <= 2 * 4000
 
 
 def test_stacks_lost_for_want_of_memory_are_counted(work, unsanitized):

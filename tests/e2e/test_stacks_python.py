@@ -4,6 +4,7 @@ import itertools
 import json
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 from support import harness
@@ -59,9 +60,17 @@ def test_a_deep_stack_is_cut(work, python):
     assert len(stack.python) > 100 and stack.python == witnessed[: len(stack.python)]
 
 
-def test_frames_lie_in_order_among_the_native_ones(work, python):
-    (stack,), (witnessed,) = play(work, python, SOURCES / "callers.py", "through_libc")
+@pytest.mark.parametrize("options", [[], ["-Xperf"]])
+def test_frames_lie_in_order_among_the_native_ones(work, python, options):
+    script = 'echo $$ > pid; exec "$@"'
+    command = ["sh", "-c", script, "sh", python, *options, SOURCES / "callers.py", "through_libc"]
+    (stack,), (witnessed,) = play(work, *command)
+    Path(f"/tmp/perf-{int((work.folder / 'pid').read_text())}.map").unlink(missing_ok=True)
     assert stack.python == witnessed
+    assert all(frame.module for frame in stack.frames if isinstance(frame, Native))
+    if options and python.name == "python3.12":  # whose stubs keep no frame pointer
+        assert stack.cut
+        return
 
     def name(frame):
         return frame.function.split(".")[-1] if isinstance(frame, Python) else frame.module

@@ -148,6 +148,17 @@ static void through_jit(uint64_t keeps_frame_pointer)
     trampoline(__func__, USUAL_MILLISECONDS, churn, spin);
     KEEP_FRAME();
 }
+
+/* Its table misses a push, so the text "password" seems to be its return address. */
+[[gnu::naked]] static void misdescribed(uint64_t)
+{
+    __asm__("movabs $0x64726f7773736170, %rax; push %rax; call churn; pop %rax; ret");
+}
+
+static void through_wrong_table(uint64_t milliseconds)
+{
+    spin(__func__, milliseconds, misdescribed);
+}
 #endif
 
 void with_secret(uint64_t milliseconds)
@@ -281,15 +292,28 @@ int main(int, char **argv)
         const char *verb;
         void (*take)(uint64_t);
     } steps[] = {
-        {"spin", outer},        {"descend", descend},   {"thread", start_thread},
-        {"join", run_threads},  {"signal", in_handler}, {"secret", with_secret},
-        {"touch", touch_pages}, {"compute", compute},   {"nap", nap},
-        {"fork", in_child},     {"exec", exec_rest},    {"load", load},
-        {"visit", visit},       {"files", list_files},  {"close", close_files},
-        {"wait", await_line},   {"realign", realigned}, {"jitter", jitter},
+        {"spin", outer},
+        {"descend", descend},
+        {"thread", start_thread},
+        {"join", run_threads},
+        {"signal", in_handler},
+        {"secret", with_secret},
+        {"touch", touch_pages},
+        {"compute", compute},
+        {"nap", nap},
+        {"fork", in_child},
+        {"exec", exec_rest},
+        {"load", load},
+        {"visit", visit},
+        {"files", list_files},
+        {"close", close_files},
+        {"wait", await_line},
+        {"realign", realigned},
+        {"jitter", jitter},
         {"hold", hold_linker},
 #ifdef __x86_64__
         {"jit", through_jit},
+        {"wrong_table", through_wrong_table},
 #endif
     };
     setlinebuf(stdout);

@@ -11,6 +11,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -152,6 +153,38 @@ static void plugin(const char *path)
     dlclose(library);
 }
 
+static void load(const char *path)
+{
+    require(dlopen(path, RTLD_NOW), "no library");
+}
+
+static void change_folder(const char *path)
+{
+    require(!chdir(path), "no folder");
+}
+
+/* As a linker does: the new file has the old one's name. */
+static void rebuild(const char *path)
+{
+    require(!rename("rebuilt.so", path), "no rebuilt library");
+}
+
+#ifdef __x86_64__
+/* From code with no table, whose frame pointer makes the text "password" its return address. */
+static void through_jit(const char *)
+{
+    /* push %rbp; movabs $text,%rax; push %rax; push $0; mov %rsp,%rbp; call *%rsi; 3 pops; ret */
+    static const char code[] =
+        "\x55\x48\xb8password\x50\x6a\x00\x48\x89\xe5\xff\xd6\x58\x58\x5d\xc3";
+    void (*generated)(const char *, typeof(&launch));
+    void *page = mmap(NULL, sizeof(code), PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    memcpy(page, code, sizeof(code));
+    mprotect(page, sizeof(code), PROT_READ | PROT_EXEC);
+    *(void **)&generated = page;
+    generated(NULL, launch);
+}
+#endif
+
 /* As a program that embeds Python may: after it has begun to use the GPU. */
 static void python(const char *path)
 {
@@ -279,6 +312,12 @@ static const struct {
     {"four_threads", four_threads},
     {"idle_thread", idle_thread},
     {"plugin", plugin},
+    {"load", load},
+    {"cd", change_folder},
+    {"rebuild", rebuild},
+#ifdef __x86_64__
+    {"jit", through_jit},
+#endif
     {"python", python},
     {"fork_under_loader_lock", fork_under_loader_lock},
     {"fork_amid_launches", fork_amid_launches},

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -13,6 +14,13 @@ size_t gt_read_own_memory(uintptr_t address, void *into, size_t size)
     /* By the thread's id, as the process's stops working when its first thread exits. */
     ssize_t copied = process_vm_readv(gettid(), &local, 1, &remote, 1, 0);
     return copied > 0 ? (size_t)copied : 0;
+}
+
+bool gt_is_mapped(uintptr_t address)
+{
+    uintptr_t page = address & -(uintptr_t)getpagesize();
+    /* This writes nothing. */
+    return page && !msync((void *)page, 1, MS_ASYNC); // NOLINT(*-int-to-ptr)
 }
 
 size_t gt_read_small_file(const char *path, char *text, size_t room)

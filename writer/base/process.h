@@ -7,6 +7,7 @@
 /* Copies this process's own memory, up to the first unmapped page, where a plain read would crash.
  * Returns how many bytes that was. */
 size_t gt_read_own_memory(uintptr_t address, void *into, size_t size);
+bool gt_is_mapped(uintptr_t address);
 /* Reads it in one go, and adds a NUL. Returns its length, which is 0 on failure. */
 size_t gt_read_small_file(const char *path, char *text, size_t room);
 

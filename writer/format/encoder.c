@@ -11,7 +11,7 @@ enum {
     SEGMENT_CHUNKS = 256,
     SEGMENT_STRINGS = 1 << 17,
     SEGMENT_TABLE_BYTES = 4 << 20,
-    /* Kernels' names come again, unlike ranges', so these many bytes of them do not count. */
+    /* Kernels' names and stacks come again, unlike ranges' names, so this much does not count. */
     SEGMENT_SYMBOL_BYTES = 12 << 20,
     CHUNK_VALUES = GT_MAX_CHUNK_VALUES / 2,
 };
@@ -234,13 +234,15 @@ static inline uint32_t template_of(struct gt_encoder *encoder, struct gt_shape *
 }
 
 GT_NOINLINE static uint32_t look_up_string(struct gt_encoder *encoder, const struct gt_shape *shape,
-                                           struct gt_view string, struct follow_up *follow_up)
+                                           const struct gt_field *field, struct gt_view string,
+                                           struct follow_up *follow_up)
 {
     bool added;
     uint32_t id = gt_string_set_add(&encoder->strings, string.data, string.size, &added);
     if (added) {
         gt_define_string(&encoder->new_definitions, string);
-        encoder->symbol_bytes += shape->category == GT_CATEGORY_WORK ? string.size : 0;
+        if (shape->category == GT_CATEGORY_WORK || !strcmp(field->name, "stack"))
+            encoder->symbol_bytes += string.size;
         follow_up->check_limits = true;
     }
     return id;
@@ -262,7 +264,7 @@ static inline bool renumber_strings(struct gt_encoder *encoder, const struct gt_
         uint32_t *known = &GT_ITEMS(&encoder->string_ids, uint32_t)[local - 1];
         if (GT_UNLIKELY(!*known)) {
             struct gt_view string = gt_string_list_get(batch->strings, (uint32_t)local - 1);
-            *known = look_up_string(encoder, shape, string, follow_up) + 1;
+            *known = look_up_string(encoder, shape, field, string, follow_up) + 1;
             if (!*known)
                 return false;
         }
