@@ -1,5 +1,6 @@
 """Writes traces piece by piece, as docs/format.md has them, for what capture would not write."""
 
+import functools
 import struct
 from dataclasses import dataclass, field
 
@@ -91,9 +92,13 @@ def segment(items):
     kinds = list(dict.fromkeys(item["kind"] for item in items))
     strings, layouts, templates, groups = {}, b"", b"", {}
 
+    @functools.cache
+    def encoded(text):
+        return text.encode("utf-8", "surrogateescape")
+
     def number(value):
         if isinstance(value, str):
-            value = value.encode("utf-8", "surrogateescape")
+            value = encoded(value)
         return (
             strings.setdefault(value, len(strings) + 1) if isinstance(value, bytes) else value or 0
         )

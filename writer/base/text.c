@@ -47,11 +47,12 @@ static bool is_ordinary(uint8_t byte)
 /* Of the ordinary bytes at the start. */
 static size_t ordinary_length(const uint8_t *text, size_t size)
 {
-    int8_t bytes [[gnu::vector_size(16)]]; /* signed, so that those from 0x80 are below ' ' */
+    typedef int8_t block [[gnu::vector_size(16)]]; /* signed: bytes from 0x80 are below ' ' */
+    block bytes;
     size_t length = 0;
     for (; length + sizeof(bytes) <= size; length += sizeof(bytes)) {
         memcpy(&bytes, text + length, sizeof(bytes));
-        bytes = (typeof(bytes))((bytes < ' ') | (bytes == 0x7f) | (bytes == '"') | (bytes == '\\'));
+        bytes = (block)((bytes < ' ') | (bytes == 0x7f) | (bytes == '"') | (bytes == '\\'));
         if (gt_load(&bytes, 8) | gt_load((const uint8_t *)&bytes + 8, 8))
             break;
     }

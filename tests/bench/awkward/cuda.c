@@ -99,7 +99,7 @@ static void take(const struct event *event)
     if (!depth) {
         sim_tracer()->announce(job_cuda_calls[event->call], event->correlation, true);
         __asm__ volatile("");
-    } else if (path & 1) {
+    } else if (path & 1) { // NOLINT(bugprone-branch-clone): they differ in their address
         announce_by_path(event, path / 2, depth - 1);
         __asm__ volatile("nop");
     } else {
@@ -155,7 +155,8 @@ static uintptr_t stored_once(const char *text)
 
 static void take_raw(const struct event *event)
 {
-    static uint32_t last_id, ids[128], depth;
+    static uint32_t last_id, ids[UINT8_MAX + 1];
+    static uint8_t depth;
     if (event->type == KERNEL)
         stored_once(event->name);
     if (event->type != PUSH && event->type != POP) {

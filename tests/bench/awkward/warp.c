@@ -11,10 +11,10 @@
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved names
 
-static typeof(clock_gettime) *next_clock_gettime;
-static typeof(clock_nanosleep) *next_clock_nanosleep;
-static typeof(sem_post) *next_sem_post;
-static typeof(sem_clockwait) *next_sem_clockwait;
+static int (*next_clock_gettime)(clockid_t, struct timespec *);
+static int (*next_clock_nanosleep)(clockid_t, int, const struct timespec *, struct timespec *);
+static int (*next_sem_post)(sem_t *);
+static int (*next_sem_clockwait)(sem_t *, clockid_t, const struct timespec *);
 
 /* Not at first use: dlsym would wait for a dlopen that may be waiting for the caller. */
 [[gnu::constructor]] static void find_originals(void)
