@@ -21,11 +21,11 @@ static bool read_file(int descriptor, void *data, size_t size, uint64_t offset)
     return true;
 }
 
-bool gt_read_at(struct gt_storage descriptor, void *data, size_t size, uint64_t offset)
+bool gt_read_at(struct gt_storage storage, void *data, size_t size, uint64_t offset)
 {
-    if (!descriptor.parts)
-        return read_file(descriptor.file, data, size, offset);
-    const struct gt_link *part = gt_chain_find(descriptor.parts, offset);
+    if (!storage.parts)
+        return read_file(storage.file, data, size, offset);
+    const struct gt_link *part = gt_chain_find(storage.parts, offset);
     int file = gt_link_borrow(part);
     bool whole = file >= 0 && read_file(file, data, size, offset - part->base);
     gt_link_hand_back(part, file);
@@ -52,13 +52,13 @@ static void read_ahead(struct gt_scanner *scanner)
         return;
     scanner->ahead_offset = scanner->offset;
     scanner->ahead_size =
-        gt_read_at(scanner->descriptor, scanner->ahead, size, scanner->offset) ? size : 0;
+        gt_read_at(scanner->storage, scanner->ahead, size, scanner->offset) ? size : 0;
 }
 
 static bool read_bytes(const struct gt_scanner *scanner, void *data, size_t size, uint64_t offset)
 {
     if (!is_read_ahead(scanner, size, offset))
-        return gt_read_at(scanner->descriptor, data, size, offset);
+        return gt_read_at(scanner->storage, data, size, offset);
     memcpy(data, scanner->ahead + (offset - scanner->ahead_offset), size);
     return true;
 }
@@ -66,7 +66,7 @@ static bool read_bytes(const struct gt_scanner *scanner, void *data, size_t size
 /* A hole holds no chunk, and can be far larger than the disk. */
 static void skip_hole(struct gt_scanner *scanner)
 {
-    off_t data = lseek(scanner->descriptor.file, (off_t)scanner->offset, SEEK_DATA);
+    off_t data = lseek(scanner->storage.file, (off_t)scanner->offset, SEEK_DATA);
     if (data >= 0 || errno == ENXIO)
         scanner->offset = GT_MIN((uint64_t)data, scanner->end);
 }
@@ -79,7 +79,7 @@ static bool resynchronise(struct gt_scanner *scanner)
     while (has_room_for_header(scanner)) {
         size_t size = GT_MIN(sizeof(window), scanner->end - scanner->offset);
         size_t starts = size - sizeof(header) + 1;
-        bool readable = gt_read_at(scanner->descriptor, window, size, scanner->offset);
+        bool readable = gt_read_at(scanner->storage, window, size, scanner->offset);
         for (size_t at = 0; readable && at < starts; at++) {
             if (window[at] != (uint8_t)GT_CHUNK_SYNC[0])
                 continue;
@@ -123,11 +123,11 @@ static bool next_in_part(struct gt_scanner *scanner, const struct gt_link *part)
     local.end = GT_MIN(scanner->end - part->base, part->size);
     if (!has_room_for_header(&local))
         return false;
-    local.descriptor = (struct gt_storage){gt_link_borrow(part)};
-    bool found = local.descriptor.file >= 0 && next_in_file(&local);
-    gt_link_hand_back(part, local.descriptor.file);
-    scanner->damaged_places = local.damaged_places + (local.descriptor.file < 0);
-    scanner->offset = part->base + (local.descriptor.file < 0 ? local.end : local.offset);
+    local.storage = (struct gt_storage){gt_link_borrow(part)};
+    bool found = local.storage.file >= 0 && next_in_file(&local);
+    gt_link_hand_back(part, local.storage.file);
+    scanner->damaged_places = local.damaged_places + (local.storage.file < 0);
+    scanner->offset = part->base + (local.storage.file < 0 ? local.end : local.offset);
     scanner->astray = local.astray;
     if (found) {
         scanner->header = local.header;
@@ -140,7 +140,7 @@ static bool next_in_part(struct gt_scanner *scanner, const struct gt_link *part)
 
 bool gt_scanner_next(struct gt_scanner *scanner)
 {
-    const struct gt_chain *parts = scanner->descriptor.parts;
+    const struct gt_chain *parts = scanner->storage.parts;
     if (!parts) {
         if (has_room_for_header(scanner))
             read_ahead(scanner);

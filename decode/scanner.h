@@ -11,7 +11,7 @@ struct gt_storage {
 };
 
 struct gt_scanner {
-    struct gt_storage descriptor;
+    struct gt_storage storage;
     uint64_t offset, end; /* the part of the file that is left; `end` may be moved on */
 
     struct gt_chunk_header header; /* of the current chunk */
@@ -33,4 +33,4 @@ bool gt_scanner_next(struct gt_scanner *scanner);
 /* Reads the current chunk's payload. False if it is damaged or memory runs out. */
 bool gt_scanner_payload(const struct gt_scanner *scanner, struct gt_bytes *payload);
 /* False unless all `size` bytes were read, from one file. */
-bool gt_read_at(struct gt_storage descriptor, void *data, size_t size, uint64_t offset);
+bool gt_read_at(struct gt_storage storage, void *data, size_t size, uint64_t offset);

@@ -77,7 +77,7 @@ static bool append(struct gt_trace *trace, struct gt_trace *part, bool keeps_sta
     set->next_number = number + 1;
     trace->major = part->major;
     trace->minor = GT_MAX(trace->minor, part->minor);
-    return gt_chain_add(&set->parts, part->path, number, part->descriptor.file) &&
+    return gt_chain_add(&set->parts, part->path, number, part->storage.file) &&
            sum_up(trace, keeps_start);
 }
 
@@ -111,7 +111,7 @@ static bool grow_newest(struct gt_trace *trace, struct gt_error *error)
 {
     struct gt_trace *newest = &trace->set->newest;
     struct stat status;
-    if (fstat(newest->descriptor.file, &status))
+    if (fstat(newest->storage.file, &status))
         return gt_fail(error, "%s", strerror(errno));
     if ((uint64_t)status.st_size < newest->size)
         return gt_fail(error, "%.100s shrank while it was followed", basename(newest->path));
@@ -140,11 +140,11 @@ bool gt_set_catch_up(struct gt_trace *trace, bool writer_runs, struct gt_error *
 bool gt_set_open(struct gt_trace *trace, const char *path, struct gt_error *error)
 {
     struct gt_set *set = calloc(1, sizeof(*set));
-    *trace = (struct gt_trace){.path = strdup(path), .descriptor.file = -1, .set = set};
+    *trace = (struct gt_trace){.path = strdup(path), .storage.file = -1, .set = set};
     trace->slot = calloc(1, sizeof(*trace->slot));
     if (set) {
-        set->newest.descriptor.file = -1;
-        trace->descriptor.parts = &set->parts;
+        set->newest.storage.file = -1;
+        trace->storage.parts = &set->parts;
     }
     if (!set || !trace->path)
         gt_fail(error, "%s", strerror(ENOMEM));

@@ -33,7 +33,7 @@ static bool has_early_chunk(const struct gt_trace *trace)
 static bool read_file_header(struct gt_trace *trace, struct gt_error *error)
 {
     struct gt_file_header header = {GT_FILE_MAGIC, GT_FORMAT_MAJOR, GT_FORMAT_MINOR};
-    if (!gt_read_at(trace->descriptor, &header, GT_MIN(sizeof(header), trace->size), 0))
+    if (!gt_read_at(trace->storage, &header, GT_MIN(sizeof(header), trace->size), 0))
         return gt_fail(error, "%s", strerror(errno));
     trace->major = GT_FORMAT_MAJOR;
     if (gt_file_header_is_sound(&header)) {
@@ -55,11 +55,11 @@ static bool read_closing_chunk(const struct gt_trace *trace, struct gt_bytes *pa
 {
     uint32_t size;
     if (trace->size < sizeof(size) ||
-        !gt_read_at(trace->descriptor, &size, sizeof(size), trace->size - sizeof(size)) ||
+        !gt_read_at(trace->storage, &size, sizeof(size), trace->size - sizeof(size)) ||
         size > trace->size)
         return false;
     struct gt_scanner scanner = gt_trace_scanner(trace, trace->size - size);
-    return gt_read_at(trace->descriptor, &scanner.header, sizeof(scanner.header), scanner.offset) &&
+    return gt_read_at(trace->storage, &scanner.header, sizeof(scanner.header), scanner.offset) &&
            gt_chunk_header_is_sound(&scanner.header, scanner.offset) && gt_scanner_next(&scanner) &&
            scanner.header.type == GT_CHUNK_CLOSING && scanner.offset == trace->size &&
            gt_scanner_payload(&scanner, payload) &&
@@ -116,11 +116,11 @@ bool gt_trace_adopt(struct gt_trace *trace, const char *path, int descriptor,
                     struct gt_error *error)
 {
     if (descriptor < 0) {
-        *trace = (struct gt_trace){.descriptor.file = -1};
+        *trace = (struct gt_trace){.storage.file = -1};
         return gt_fail(error, "%s%s", strerror(errno),
                        errno == EMFILE ? "; raise the limit with ulimit -n" : "");
     }
-    *trace = (struct gt_trace){.path = strdup(path), .descriptor.file = descriptor};
+    *trace = (struct gt_trace){.path = strdup(path), .storage.file = descriptor};
     trace->slot = calloc(1, sizeof(*trace->slot));
     if (read_summary(trace, error))
         return true;
@@ -158,7 +158,7 @@ static bool open_file_or_set(struct gt_trace *trace, const char *path, struct gt
 bool gt_trace_open(struct gt_trace *trace, const char *path, struct gt_error *error)
 {
     struct gt_string_list paths = {0};
-    *trace = (struct gt_trace){.descriptor.file = -1};
+    *trace = (struct gt_trace){.storage.file = -1};
     bool opened =
         gt_list_traces(path, &paths, error) &&
         (gt_string_list_count(&paths) == 1 ||
@@ -175,8 +175,8 @@ bool gt_trace_open_member(struct gt_trace *trace, const char *path, struct gt_er
         return gt_trace_open(trace, path, error);
     *trace = (struct gt_trace){
         .path = strdup(path), .slot = calloc(1, sizeof(*trace->slot)), .major = GT_FORMAT_MAJOR};
-    trace->descriptor.file = open(path, O_RDONLY | O_CLOEXEC);
-    if (trace->path && trace->descriptor.file >= 0)
+    trace->storage.file = open(path, O_RDONLY | O_CLOEXEC);
+    if (trace->path && trace->storage.file >= 0)
         return true;
     gt_fail(error, "%s", strerror(errno));
     gt_trace_close(trace);
@@ -185,9 +185,9 @@ bool gt_trace_open_member(struct gt_trace *trace, const char *path, struct gt_er
 
 static void close_file(struct gt_trace *trace)
 {
-    if (trace->descriptor.file >= 0)
-        close(trace->descriptor.file);
-    trace->descriptor.file = -1;
+    if (trace->storage.file >= 0)
+        close(trace->storage.file);
+    trace->storage.file = -1;
 }
 
 void gt_trace_let_go(struct gt_trace *trace)
@@ -207,12 +207,12 @@ void gt_trace_close(struct gt_trace *trace)
     free(trace->path);
     gt_metadata_free(&trace->metadata);
     gt_index_free(&trace->index);
-    *trace = (struct gt_trace){.descriptor.file = -1};
+    *trace = (struct gt_trace){.storage.file = -1};
 }
 
 bool gt_trace_stat(const struct gt_trace *trace, struct stat *status)
 {
-    return !fstat((trace->set ? &trace->set->newest : trace)->descriptor.file, status);
+    return !fstat((trace->set ? &trace->set->newest : trace)->storage.file, status);
 }
 
 bool gt_trace_is_complete(const struct gt_trace *trace, uint64_t damaged_places)

@@ -18,7 +18,7 @@ struct gt_symbol_slot {
 
 struct gt_trace {
     char *path;
-    struct gt_storage descriptor;
+    struct gt_storage storage;
     struct gt_set *set;          /* NULL for a single file */
     struct gt_symbol_slot *slot; /* NULL if memory ran out, and nothing is then named */
     uint64_t size;
@@ -63,8 +63,7 @@ bool gt_trace_stat(const struct gt_trace *trace, struct stat *status);
 /* For its chunks from `offset` on. */
 static inline struct gt_scanner gt_trace_scanner(const struct gt_trace *trace, uint64_t offset)
 {
-    return (struct gt_scanner){
-        .descriptor = trace->descriptor, .offset = offset, .end = trace->size};
+    return (struct gt_scanner){.storage = trace->storage, .offset = offset, .end = trace->size};
 }
 
 static inline size_t gt_trace_segment_count(const struct gt_trace *trace)

@@ -19,7 +19,7 @@ static struct {
     char draft[PATH_MAX + 16];
     /* The one before stays open, so that the binaries which they share are read once. */
     struct gt_trace trace, previous;
-} chosen = {.trace.descriptor.file = -1, .previous.descriptor.file = -1};
+} chosen = {.trace.storage.file = -1, .previous.storage.file = -1};
 
 static error_t parse(int key, char *argument, struct argp_state *state)
 {

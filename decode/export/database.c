@@ -143,14 +143,15 @@ void gt_database_finish(struct gt_database *database)
 static void bind_text(struct gt_database *database, sqlite3_stmt *statement, int index,
                       const char *text)
 {
-    struct gt_dictionary escaper = {0};
-    if (text &&
-        gt_export_has_memory(database->export,
-                             gt_dictionary_add(&escaper, gt_view_of_text(text)) != GT_NO_ID))
+    struct gt_bytes valid = {};
+    if (!text)
+        return;
+    gt_put_as_utf8(&valid, gt_view_of_text(text));
+    gt_bytes_put_byte(&valid, 0);
+    if (gt_export_has_memory(database->export, !valid.failed))
         check(database,
-              sqlite3_bind_text(statement, index, (const char *)escaper.words.list.text.data, -1,
-                                SQLITE_TRANSIENT));
-    gt_dictionary_free(&escaper);
+              sqlite3_bind_text(statement, index, (const char *)valid.data, -1, SQLITE_TRANSIENT));
+    gt_bytes_free(&valid);
 }
 
 void gt_database_describe(struct gt_database *database, size_t process)

@@ -50,9 +50,9 @@ enum {
 
 struct perfetto {
     struct gt_drawing drawing;
-    struct gt_dictionary pools[POOL_COUNT], escaper;
+    struct gt_dictionary pools[POOL_COUNT];
     uint64_t state; /* counts the times that the pools were emptied */
-    struct gt_bytes packet, message, inner;
+    struct gt_bytes packet, message, inner, text;
     struct gt_string_set pids;
     uint32_t pid;
     size_t pid_owner; /* its process + 1 */
@@ -102,14 +102,13 @@ static inline uint8_t *write_annotation(uint8_t *out, uint64_t key, unsigned fie
     return close_message(out, write_number(write_number(out, ANNOTATION_NAME, key), field, value));
 }
 
-/* Protobuf's strings must be UTF-8, which a dictionary's are. */
 static void put_string(struct perfetto *perfetto, struct gt_bytes *out, unsigned field,
                        struct gt_view text)
 {
-    gt_dictionary_clear(&perfetto->escaper);
-    if (gt_export_has_memory(perfetto->drawing.export,
-                             gt_dictionary_add(&perfetto->escaper, text) != GT_NO_ID))
-        gt_proto_sized(out, field, gt_string_list_get(&perfetto->escaper.words.list, 0));
+    gt_bytes_clear(&perfetto->text);
+    gt_put_as_utf8(&perfetto->text, text);
+    if (gt_export_has_memory(perfetto->drawing.export, !perfetto->text.failed))
+        gt_proto_sized(out, field, gt_view_of(&perfetto->text));
 }
 
 static void send_packet(struct perfetto *perfetto)
@@ -369,7 +368,7 @@ void gt_export_perfetto(struct gt_export *export)
     gt_draw_job(&perfetto.drawing);
     for (size_t i = 0; i < POOL_COUNT; i++)
         gt_dictionary_free(&perfetto.pools[i]);
-    gt_dictionary_free(&perfetto.escaper);
+    gt_bytes_free(&perfetto.text);
     gt_bytes_free(&perfetto.packet);
     gt_bytes_free(&perfetto.message);
     gt_bytes_free(&perfetto.inner);

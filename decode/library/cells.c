@@ -30,7 +30,7 @@ static bool is_ascii(struct gt_view text)
 }
 
 /* The printers' escaping, kept only where it is of a stray byte: control codes are data here. */
-static void put_utf8(struct gt_bytes *out, struct gt_view text)
+void gt_put_as_utf8(struct gt_bytes *out, struct gt_view text)
 {
     static const char stray[] = "\\udc";
     for (size_t at = 0, size; at < text.size && gt_bytes_reserve(out, 32); at += size) {
@@ -52,7 +52,7 @@ uint32_t gt_dictionary_add(struct gt_dictionary *dictionary, struct gt_view text
 {
     if (!is_ascii(text)) {
         gt_bytes_clear(&dictionary->escaped);
-        put_utf8(&dictionary->escaped, text);
+        gt_put_as_utf8(&dictionary->escaped, text);
         text = gt_view_of(&dictionary->escaped);
     }
     uint32_t id = gt_string_set_add(&dictionary->words, text.data, text.size, NULL);

@@ -15,7 +15,9 @@ struct gt_dictionary {
 
 void gt_dictionary_clear(struct gt_dictionary *dictionary);
 void gt_dictionary_free(struct gt_dictionary *dictionary);
-/* Arrow's text must be UTF-8, so any other byte becomes the six characters \udcXX. */
+/* The text of Arrow, SQLite and protobuf must be UTF-8, so in these two any other byte becomes the
+ * six characters \udcXX. */
+void gt_put_as_utf8(struct gt_bytes *out, struct gt_view text);
 uint32_t gt_dictionary_add(struct gt_dictionary *dictionary, struct gt_view text);
 
 /* A column, bound to a layout that has it. */

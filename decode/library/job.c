@@ -200,7 +200,7 @@ static struct gtdecode_job *open_job(const struct gt_string_list *paths, size_t 
     atomic_init(&job->users, 1);
     job->file_count = count;
     for (size_t i = 0; i < count; i++)
-        job->files[i] = (struct gt_job_file){.trace.descriptor.file = -1, .position = i};
+        job->files[i] = (struct gt_job_file){.trace.storage.file = -1, .position = i};
     const struct gt_job_file *failed = survey_files(&(struct survey){job, paths, segment});
     if (failed) {
         snprintf(error, error_size, "%s: %s", gt_listed_path(paths, failed->position),
@@ -287,7 +287,7 @@ const char *gtdecode_job_kind(const struct gtdecode_job *job, size_t index)
 static bool reopen(struct gt_trace *trace, const struct gt_job_file *file)
 {
     struct stat status;
-    trace->descriptor.file = open(trace->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    trace->storage.file = open(trace->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     return gt_trace_stat(trace, &status) && status.st_dev == file->device &&
            status.st_ino == file->inode && (uint64_t)status.st_size >= trace->size;
 }
@@ -305,6 +305,6 @@ int gt_visit_start(struct gt_visit *visit, const struct gt_job_file *file)
 void gt_visit_end(struct gt_visit *visit)
 {
     gt_reader_destroy(visit->reader);
-    if (visit->trace.descriptor.file >= 0)
-        close(visit->trace.descriptor.file);
+    if (visit->trace.storage.file >= 0)
+        close(visit->trace.storage.file);
 }

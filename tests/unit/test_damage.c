@@ -205,9 +205,9 @@ static int load_golden(void **state)
     assert_true(gt_trace_open(&trace, getenv("GOLDEN_TRACE"), &error));
     assert_true(gt_trace_segment_count(&trace) >= 3);
     assert_true(
-        gt_read_at(trace.descriptor, gt_bytes_extend(&golden.bytes, trace.size), trace.size, 0));
+        gt_read_at(trace.storage, gt_bytes_extend(&golden.bytes, trace.size), trace.size, 0));
     struct outcome whole = read_bytes(gt_view_of(&golden.bytes), false);
-    struct gt_scanner scanner = {trace.descriptor, sizeof(struct gt_file_header), trace.size};
+    struct gt_scanner scanner = {trace.storage, sizeof(struct gt_file_header), trace.size};
     for (; gt_scanner_next(&scanner); golden.count++) {
         golden.chunks[golden.count] = (struct chunk){scanner.header_offset, scanner.offset,
                                                      scanner.header, whole.digests[golden.count]};
