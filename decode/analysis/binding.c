@@ -30,7 +30,8 @@ static enum gt_class class_of(const struct gt_layout *layout)
     return gt_layout_symbol(layout) ? GT_KERNEL : GT_CLASS_COUNT;
 }
 
-void gt_bind(struct gt_binding *binding, const struct gt_layout *layout, bool without_shapes)
+void gt_bind(struct gt_binding *binding, const struct gt_layout *layout,
+             const struct gt_catalog *catalog)
 {
     enum {
         ANY = GT_ONLY(GT_CLASS_COUNT) - 1,
@@ -79,7 +80,8 @@ void gt_bind(struct gt_binding *binding, const struct gt_layout *layout, bool wi
     for (size_t i = 0; i < GT_COUNT(sources); i++)
         if (sources[i].classes & GT_ONLY(binding->class) && !binding->fields[sources[i].slot])
             binding->fields[sources[i].slot] = gt_layout_find(layout, sources[i].name);
-    for (unsigned slot = GT_SLOT_BLOCK; without_shapes && slot <= GT_SLOT_DYNAMIC_SHARED; slot++)
+    unsigned slot = catalog->query->shapes == GT_SHAPES_NEVER ? GT_SLOT_GRID : GT_SLOT_BLOCK;
+    for (; catalog->without_shapes && slot <= GT_SLOT_DYNAMIC_SHARED; slot++)
         binding->fields[slot] = NULL;
 }
 

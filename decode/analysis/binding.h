@@ -36,8 +36,9 @@ struct gt_binding {
     const struct gt_field *fields[GT_SLOT_COUNT]; /* NULL where the layout lacks one */
 };
 
-/* Without shapes, the grid still gives `few_blocks`. */
-void gt_bind(struct gt_binding *binding, const struct gt_layout *layout, bool without_shapes);
+/* Leaves out what the catalog does not keep of launch shapes. */
+void gt_bind(struct gt_binding *binding, const struct gt_layout *layout,
+             const struct gt_catalog *catalog);
 /* Takes the catalog's lock. NULL when memory runs out. */
 const struct gt_trait *gt_binding_trait(const struct gt_binding *binding, const uint8_t *record,
                                         const struct gt_names *names, struct gt_catalog *catalog,

@@ -39,7 +39,7 @@ static bool enter_segment(struct gt_loader *loader, const struct gt_trace *trace
     struct gt_binding *bindings =
         gt_bytes_zeroed(&loader->bindings, definitions->layout_count * sizeof(*bindings));
     for (unsigned i = 0; bindings && i < definitions->layout_count; i++)
-        gt_bind(&bindings[i], definitions->layouts[i], loader->job->catalog.without_shapes);
+        gt_bind(&bindings[i], definitions->layouts[i], &loader->job->catalog);
     return bindings && gt_bytes_zeroed(&loader->by_template,
                                        gt_definitions_template_count(definitions) * sizeof(void *));
 }

@@ -14,6 +14,7 @@ enum gt_naming {
 enum gt_shapes {
     GT_SHAPES_WHILE_FEW,
     GT_SHAPES_ALWAYS,
+    GT_SHAPES_ONLY_FEW_BLOCKS,
     GT_SHAPES_NEVER
 };
 

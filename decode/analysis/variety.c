@@ -101,7 +101,7 @@ bool gt_limit_variety(struct gt_job *job, unsigned classes)
     job->limited_classes |= classes | (classes & GT_RANGES ? GT_RANGES : 0);
     if (fresh & GT_ONLY(GT_KERNEL) && query->shapes != GT_SHAPES_ALWAYS)
         catalog->without_shapes =
-            query->shapes == GT_SHAPES_NEVER || is_too_varied(job, GT_ONLY(GT_KERNEL), &failed);
+            query->shapes != GT_SHAPES_WHILE_FEW || is_too_varied(job, GT_ONLY(GT_KERNEL), &failed);
     while (fresh & GT_RANGES && !query->never_merges_ranges &&
            catalog->range_names != GT_RANGES_WITHOUT_NAMES &&
            is_too_varied(job, GT_ONLY(GT_RANGE), &failed))

@@ -25,7 +25,7 @@ EVERY_SHAPE = ["report shapes", "report gpu_trace"]
 KEEPS_EACH = "it shows each name or shape as recorded, so it keeps them all"
 # By feature or group, and shape: why it may be ten times slower than its neighbours in the group,
 SLOWER_THAN_GROUP = {
-    ("report shapes", "sizes"): "it has a row for nearly every launch",
+    **dict.fromkeys([(name, "sizes") for name in EVERY_SHAPE], KEEPS_EACH),
     ("source cpu_samples", "ordinary"): "the kernel copies a stack for each, and we unwind it",
 }
 # why it may be ten times slower than on the ordinary shape (None is any feature or shape),
@@ -35,7 +35,7 @@ SLOWER_THAN_ORDINARY = {
     ("report", "ranges"): "each range has a name of its own to unpack and look at",
     ("diff", "ranges"): "each range has a name of its own to unpack and look at",
     ("library C open", "ranges"): "it checks the names, which are most of the file",
-    ("report shapes", "sizes"): "it has a row for nearly every launch",
+    **dict.fromkeys([(name, "sizes") for name in EVERY_SHAPE], KEEPS_EACH),
 }
 # and why it may take more memory.
 LARGER = {

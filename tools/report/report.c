@@ -33,7 +33,8 @@ enum {
     NO_NAME = 32,          /* nor --kind */
     EVERY_RANGE_NAME = 64, /* however many there are */
     EVERY_SHAPE = 128,
-    FEW_SHAPES = 256,
+    FEW_SHAPES = 256, /* to infer steps by */
+    SMALL_GRIDS = 512,
 };
 
 #define REPORT_ROW(function, ...) {function, __VA_ARGS__},
@@ -171,8 +172,9 @@ static enum gt_shapes shapes_for(const struct report *report, enum gt_report_for
 {
     if (report->quirks & EVERY_SHAPE)
         return GT_SHAPES_ALWAYS;
-    bool has_steps = report->quirks & FEW_SHAPES || (report == reports && format == GT_REPORT_HTML);
-    return has_steps ? GT_SHAPES_WHILE_FEW : GT_SHAPES_NEVER;
+    if (report->quirks & FEW_SHAPES || (report == reports && format == GT_REPORT_HTML))
+        return GT_SHAPES_WHILE_FEW;
+    return report->quirks & SMALL_GRIDS ? GT_SHAPES_ONLY_FEW_BLOCKS : GT_SHAPES_NEVER;
 }
 
 static bool has_filters(const struct gt_query *query)

@@ -4,7 +4,7 @@
 
 /* clang-format off */
 #define GT_REPORTS(X)                                                                              \
-    X(gt_report_summary, "summary", "One screen of what matters most (the default)", GT_WORK)      \
+    X(gt_report_summary, "summary", "One screen of what matters most (the default)", GT_WORK, SMALL_GRIDS)      \
     X(gt_report_kernels, "kernels", "Time by kernel", GT_WORK)                                     \
     X(gt_report_shapes, "shapes", "Time by kernel and launch shape", GT_WORK, EVERY_SHAPE)         \
     X(gt_report_api, "api", "Time by API call", GT_CALLS, ON_HOST)                                 \
@@ -28,7 +28,7 @@
       GT_ONLY(GT_UNIFIED), ON_HOST | NO_RANGE)                                                     \
     X(gt_report_hang, "hang", "Where a stuck or killed job had got to",                            \
       GT_WORK, KEEPS_COUNTERS | NEVER_CUT)                                                         \
-    X(gt_report_advice, "advice", "Findings, their cost and what to do", GT_WORK)                  \
+    X(gt_report_advice, "advice", "Findings, their cost and what to do", GT_WORK, SMALL_GRIDS)                  \
     X(gt_report_ranks, "ranks", "Stragglers, and how the processes' clocks align",                 \
       GT_WORK, ON_HOST | NO_RANGE)                                                                 \
     X(gt_report_collectives, "collectives", "Each collective, and who came last",                  \
