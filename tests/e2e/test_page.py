@@ -276,7 +276,7 @@ def test_a_terminal_is_not_sent_a_page(work):
     )
     for end in ends:
         os.close(end)
-    assert "> report.html" in result.stderr
+    assert "-o report.html" in result.stderr
 
 
 def test_a_real_pair_of_processes(browser, work, real_data):
