@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <strings.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -206,4 +207,16 @@ void gt_print_and_free(struct gt_bytes *text)
     if ((text->size && fwrite(text->data, text->size, 1, stdout) != 1) || fflush(stdout))
         gt_die("cannot write the output: %s", strerror(errno));
     gt_bytes_free(text);
+}
+
+size_t gt_terminal_width(void)
+{
+    struct winsize size;
+    uint64_t columns;
+    const char *variable = getenv("COLUMNS");
+    if (variable && gt_parse_count(variable, &columns))
+        return GT_MIN(columns, UINT16_MAX);
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size))
+        return 0;
+    return size.ws_col ? size.ws_col : 80;
 }

@@ -47,3 +47,5 @@ struct gt_trace *gt_open_all_or_die(const char *path, size_t *count);
 enum gt_exit gt_judge(const struct gt_trace *trace, uint64_t damaged_places);
 /* Writes to stdout and frees `text`, or dies. */
 void gt_print_and_free(struct gt_bytes *text);
+/* COLUMNS, or else the width of the standard output; 0 if that is no terminal. */
+size_t gt_terminal_width(void);

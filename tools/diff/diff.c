@@ -1,6 +1,5 @@
 /* gtrace diff: its options, and where its output goes. */
 #include <stdlib.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "tools/cli.h"
@@ -158,7 +157,6 @@ static void print(enum format format, size_t width)
 
 static void print_all(void)
 {
-    struct winsize window;
     bool printed = false;
     for (size_t i = 0; i < chosen.output_count; i++) {
         gt_begin_saving(chosen.outputs[i]);
@@ -168,7 +166,7 @@ static void print_all(void)
     }
     if (!printed)
         print(chosen.output_count || chosen.format == FORMAT_COUNT ? TABLE : chosen.format,
-              ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) ? 0 : window.ws_col);
+              gt_terminal_width());
 }
 
 int gt_command_diff(int argc, char **argv)

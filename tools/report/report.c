@@ -2,7 +2,6 @@
 #include <malloc.h>
 #include <stdlib.h>
 #include <strings.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "tools/cli.h"
@@ -185,18 +184,6 @@ static bool has_filters(const struct gt_query *query)
            gt_has_patterns(&query->ranges);
 }
 
-static size_t terminal_width(void)
-{
-    struct winsize size;
-    uint64_t columns;
-    const char *variable = getenv("COLUMNS");
-    if (variable && gt_parse_count(variable, &columns))
-        return GT_MIN(columns, UINT16_MAX);
-    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size))
-        return 0;
-    return size.ws_col ? size.ws_col : 80;
-}
-
 static void prepare_printer(struct gt_reporter *reporter)
 {
     struct gt_printer *printer = &reporter->printer;
@@ -206,7 +193,7 @@ static void prepare_printer(struct gt_reporter *reporter)
         gt_die("a page is not for the terminal; add -o report.html");
     if (printer->format != GT_REPORT_TABLE)
         return;
-    printer->width = terminal_width();
+    printer->width = gt_terminal_width();
     if (!reporter->limit_given && isatty(STDOUT_FILENO) && !(chosen.report->quirks & NEVER_CUT))
         printer->limit = TERMINAL_ROWS;
 }
