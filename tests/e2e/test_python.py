@@ -157,7 +157,8 @@ def test_odd_names_stay_text_and_stay_distinct(work, gtdecode):
     raw += ["é\u2028\u202e\x85😀".encode(), "😀".encode()[:3], b"\xed\xa0\x80", b"\xc0\x80"]
     raw += [b"\xe2A\xc3\xa9", b"", b"n" * 2**20]
     names = [name.decode("utf-8", "surrogateescape") for name in raw]
-    work.capture([{"kind": KERNEL, "start": 1, "end": 2, "name": name} for name in names])
+    kernels = [{"kind": KERNEL, "start": 1, "end": 2, "name": name} for name in names]
+    work.capture(kernels, SIM_CALM=1)  # so that buffers keep their order
     expected = [(name.encode("utf-8", "backslashreplace").decode(),) for name in names]
     assert rows(gtdecode.open(work.trace).table(KERNEL), "name") == expected
 

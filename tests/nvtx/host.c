@@ -362,6 +362,7 @@ static const struct {
 int main(int argc, char **argv)
 {
     setvbuf(stdout, NULL, _IOLBF, 0);
+    dlerror(); /* a sanitizer's start-up leaves one */
     for (int i = 1; i < argc; i++) {
         char *argument = argv[i];
         const char *verb = strsep(&argument, "=");
