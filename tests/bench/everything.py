@@ -34,6 +34,7 @@ SLOWER_THAN_ORDINARY = {
     (None, "month"): "each burst of about 100 records is a chunk, and capture wakes its threads",
     ("report", "ranges"): "each range has a name of its own to unpack and look at",
     ("diff", "ranges"): "each range has a name of its own to unpack and look at",
+    ("baseline", "ranges"): "each range has a name of its own to unpack and look at",
     ("library C open", "ranges"): "it checks the names, which are most of the file",
     **dict.fromkeys([(name, "sizes") for name in EVERY_SHAPE], KEEPS_EACH),
 }
